@@ -1,0 +1,4 @@
+# Synthetic voices.
+kind: demo
+speakers: 140
+seed: 0

@@ -1,0 +1,13 @@
+kind: own
+table: "" # a CSV file or workbook
+columns:
+  file: file
+  speaker: speaker
+  label: label
+  visit: visit
+  utterance: utterance
+  age: age
+  sex: sex
+healthy: [healthy, normal, control]
+encoding: utf-8-sig
+sheet: null

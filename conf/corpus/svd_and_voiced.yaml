@@ -1,0 +1,6 @@
+defaults:
+  - svd@parts.svd
+  - voiced@parts.voiced
+  - _self_
+
+kind: pooled

@@ -1,0 +1,3 @@
+test_corpus: null # test on this part of a pooled corpus, and train on the rest
+balance_age: false
+shuffle_labels: false

@@ -1,0 +1,3 @@
+# The action of least expected cost under the calibrated probabilities.
+rule: bayes
+reject: true

@@ -1,0 +1,9 @@
+# @package _global_
+defaults:
+  - override /corpus: meei
+  - override /task: paralysis_male
+  - override /features: equal_length
+  - override /method: lpc_linear
+  - override /decision: hull
+
+name: meei_paralysis_male

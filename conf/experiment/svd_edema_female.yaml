@@ -1,0 +1,8 @@
+# @package _global_
+defaults:
+  - override /corpus: svd
+  - override /task: edema_female
+  - override /method: [lpc_linear, acoustic]
+  - override /decision: hull
+
+name: svd_edema_female

@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - override /corpus: svd
+  - override /task: svd_four_classes
+
+name: svd_multiclass
+utterances: [phrase]

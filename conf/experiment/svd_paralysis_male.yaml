@@ -1,0 +1,8 @@
+# @package _global_
+defaults:
+  - override /corpus: svd
+  - override /task: paralysis_male
+  - override /method: [lpc_linear, acoustic]
+  - override /decision: hull
+
+name: svd_paralysis_male

@@ -1,0 +1,6 @@
+# @package methods.chaos_knn
+kind: chaos
+chaos:
+  points: 2000
+  dimension: 5
+neighbours: 1

@@ -1,0 +1,6 @@
+# @package methods.csl_ifcm
+defaults:
+  - ifcm@_here_
+  - _self_
+
+balancing: cost

@@ -1,0 +1,2 @@
+# @package methods.demographics
+kind: demographics

@@ -1,0 +1,3 @@
+classes:
+  pathological: ["*"]
+sex: null

@@ -1,0 +1,3 @@
+classes:
+  pathological: [Reinke Ödem, "*edema*"]
+sex: f

@@ -1,0 +1,3 @@
+classes:
+  pathological: [Rekurrensparese, "*paralysis*"]
+sex: m

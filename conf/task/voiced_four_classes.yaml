@@ -1,0 +1,5 @@
+classes:
+  hyperkinetic: [hyperkinetic dysphonia]
+  hypokinetic: [hypokinetic dysphonia]
+  reflux: [reflux laryngitis]
+sex: null

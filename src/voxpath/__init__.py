@@ -1,0 +1,51 @@
+"""Train, compare and apply voice-disorder detectors. A research tool, not a medical device.
+
+Names are imported on first use, so that each command loads only what it needs.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from voxpath.cli.config import train
+    from voxpath.decision.costs import Costs
+    from voxpath.detector.predict import Detector
+    from voxpath.detector.store import load_model
+    from voxpath.errors import VoxpathError
+    from voxpath.experiment.compare import compare
+    from voxpath.experiment.fetch import fetch
+    from voxpath.measurement import measure, measure_many
+    from voxpath.reports.patient import report
+
+__version__ = "0.1.0"
+__all__ = [
+    "Costs",
+    "Detector",
+    "VoxpathError",
+    "compare",
+    "fetch",
+    "load_model",
+    "measure",
+    "measure_many",
+    "report",
+    "train",
+]
+
+_MODULES = {
+    "Costs": "decision.costs",
+    "Detector": "detector.predict",
+    "VoxpathError": "errors",
+    "compare": "experiment.compare",
+    "fetch": "experiment.fetch",
+    "load_model": "detector.store",
+    "measure": "measurement",
+    "measure_many": "measurement",
+    "report": "reports.patient",
+    "train": "cli.config",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'voxpath' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"voxpath.{_MODULES[name]}"), name)

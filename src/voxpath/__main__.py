@@ -1,0 +1,5 @@
+"""`python -m voxpath`."""
+
+from voxpath.cli.main import main
+
+raise SystemExit(main())

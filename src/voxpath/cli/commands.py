@@ -1,0 +1,164 @@
+"""The commands other than `train`. Each imports what it needs and returns an exit status."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import voxpath
+from voxpath.errors import ConfigError
+from voxpath.files import to_csv
+
+if TYPE_CHECKING:
+    from voxpath.detector.predict import Detector, Options
+
+
+def fetch(options: Namespace) -> int:
+    folder = voxpath.fetch(options.corpus, source=options.source, utterances=options.utterances)
+    print(f"{options.corpus} is in {folder}")
+    return 0
+
+
+def measure(options: Namespace) -> int:
+    results = voxpath.measure_many(
+        options.paths,
+        measures=options.measures and options.measures.split(","),
+        f0_floor_hz=options.f0_floor,
+        f0_ceiling_hz=options.f0_ceiling,
+        jobs=options.jobs,
+    )
+    from voxpath.features.measures import HEADLINE
+
+    shown = (
+        options.measures.split(",")
+        if options.measures
+        else [*HEADLINE, "hnr_de_krom_db", "voiced_fraction"]
+    )
+    _print(
+        results,
+        [_flat(result, "settings", "") for result in results],
+        options.format,
+        ["file", *shown],
+    )
+    if options.format == "table":
+        print(
+            f"\nf0 searched from {options.f0_floor:g} to {options.f0_ceiling:g} Hz. --format csv gives every measure and setting."
+        )
+    return _status(results)
+
+
+def predict(options: Namespace) -> int:
+    model = voxpath.load_model(options.model)
+    results = model.predict_many(
+        options.paths, one_visit=options.one_visit, jobs=options.jobs, **_options(model, options)
+    )
+    if len({result["visit"] for result in results}) > 1 and model.fitted.method.hears_age():
+        raise ConfigError("this model takes age and sex as inputs, so give it one visit at a time")
+    blank = dict.fromkeys(model.card.classes)
+    rows = [
+        _flat({**r, "probabilities": r["probabilities"] or blank}, "probabilities", "p_")
+        for r in results
+    ]
+    _print(
+        results,
+        rows,
+        options.format,
+        ["file", "decision", "predicted", *(f"p_{name}" for name in blank)],
+    )
+    if options.format == "table":
+        print(f"\n{model.notice}")
+    return _status(results)
+
+
+def report(options: Namespace) -> int:
+    model = voxpath.load_model(options.model)
+    settings = _options(model, options)
+    voxpath.report(
+        model,
+        options.paths,
+        options.output,
+        patient=options.patient,
+        one_visit=options.one_visit,
+        **settings,
+    )
+    print(f"Wrote {options.output}. {model.notice}")
+    return 0
+
+
+def compare(options: Namespace) -> int:
+    from voxpath.evaluation.statistics import COMPARISON_COLUMNS
+    from voxpath.reports import tables
+
+    comparison = voxpath.compare(
+        options.results, methods=options.methods and options.methods.split(",")
+    )
+    if options.output:
+        comparison.write_html(options.output)
+    if options.format == "json":
+        print(json.dumps(comparison.pairs, indent=2))
+    elif options.format == "csv":
+        print(to_csv(comparison.pairs, COMPARISON_COLUMNS), end="")
+    else:
+        style = "latex_booktabs" if options.format == "latex" else "simple"
+        print(
+            tables.ranking(comparison.metrics).text(style),
+            tables.pairs(comparison.pairs).text(style),
+            sep="\n\n",
+        )
+    for note in comparison.notes:
+        print(note, file=sys.stderr)
+    return 0
+
+
+def ui(options: Namespace) -> int:
+    from voxpath.tracking.ui import serve
+
+    serve(options.port)
+    return 0
+
+
+def _options(model: "Detector", options: Namespace) -> "Options":
+    from msgspec.structs import asdict
+
+    from voxpath.settings import parse
+
+    changes = {name: value for name, _, value in (cost.partition("=") for cost in options.cost)}
+    costs = parse(asdict(model.card.policy.costs) | changes, voxpath.Costs, "--cost")
+    return {
+        "age": options.age,
+        "sex": options.sex,
+        "costs": costs,
+        "prevalence": options.prevalence,
+    }
+
+
+def _flat(result: Mapping[str, Any], nested: str, prefix: str) -> dict[str, Any]:
+    row = {}
+    for key, value in result.items():
+        row |= (
+            {prefix + name: each for name, each in value.items()} if key == nested else {key: value}
+        )
+    return row | {"flags": "; ".join(result["flags"])}
+
+
+def _print(
+    results: Sequence[object], rows: list[dict[str, Any]], style: str, shown: list[str]
+) -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if style == "json":
+        print(json.dumps(results, indent=2))
+    elif style == "csv":
+        print(to_csv(rows, list(dict.fromkeys(key for row in rows for key in row))), end="")
+    else:
+        from voxpath.reports.tables import Table
+
+        noted = [
+            row | {"note": "; ".join(filter(None, (row["reason"], row["flags"])))} for row in rows
+        ]
+        print(Table.of(noted, {name: name for name in (*shown, "note")}, 2).text())
+
+
+def _status(results: Sequence[Mapping[str, Any]]) -> int:
+    """A bad file is a result like any other, unless no file at all could be read."""
+    return int(all(result["duration_s"] is None for result in results))

@@ -1,0 +1,147 @@
+"""Compose a run's settings with Hydra."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import hydra
+from hydra.core.config_search_path import ConfigSearchPath
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
+from hydra.errors import HydraException, MissingConfigException
+from hydra.plugins.search_path_plugin import SearchPathPlugin
+from hydra.types import RunMode
+from msgspec.structs import replace
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from voxpath.errors import ConfigError
+from voxpath.experiment.settings import Experiment
+from voxpath.settings import parse
+
+if TYPE_CHECKING:
+    from voxpath.evaluation.results import Results
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1]
+"""The folder with `conf/` and `params.yaml`: inside an installed package, else the checkout."""
+
+_TEXT_KEY = re.compile(
+    r"\+*(out|corpus\.(table|sheet|healthy|columns\.\w+)|tracking\.uri|dask_scheduler)"
+)
+_NOT_IN_NAMES = re.compile(
+    r"\+*(out|jobs|dask_scheduler|experiment|corpus\..*|tracking.*|hydra.*)=.*"
+)
+
+
+class _SearchPath(SearchPathPlugin):
+    """The user's `./conf` comes before ours, so that a file there wins whatever its name."""
+
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        for folder in _user_folders():
+            search_path.prepend("user", f"file://{folder}")
+        search_path.append("voxpath", f"file://{ROOT}")
+
+
+def _user_folders() -> list[Path]:
+    folders = [Path("conf")]
+    for flag, value in zip(sys.argv, sys.argv[1:], strict=False):
+        folders += [Path(value)] * (flag in ("--config-dir", "-cd"))
+    return [
+        folder.resolve()
+        for folder in folders
+        if folder.is_dir() and folder.resolve() != ROOT / "conf"
+    ]
+
+
+def train(*overrides: str) -> "Results":
+    """Run an experiment as `voxpath train` would: `train("+experiment=demo", "method=svm")`."""
+    return _run(compose(overrides), overrides)
+
+
+def compose(overrides: Sequence[str]) -> Experiment:
+    """The validated settings that `overrides` give."""
+    with _hydra(), hydra.initialize_config_dir(str(ROOT / "conf"), version_base="1.3"):
+        return _validate(hydra.compose("voxpath", [_quoted(override) for override in overrides]))
+
+
+def run_hydra(arguments: Sequence[str]) -> None:
+    """Hydra's own command line, which adds sweeps, launchers and `--cfg`."""
+    sys.argv[1:] = map(_quoted, arguments)
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # errors then reach us instead of being printed
+    with _hydra():
+        hydra.main(str(ROOT / "conf"), "voxpath", version_base="1.3")(_task)()
+
+
+def _task(config: DictConfig) -> None:
+    from voxpath.reports.tables import ranking
+
+    hydra_config = HydraConfig.get()
+    settings, overrides = _validate(config), list(hydra_config.overrides.task)
+    if hydra_config.mode == RunMode.MULTIRUN:
+        slug = re.sub(r"[^A-Za-z0-9.]+", "_", _label(overrides)).strip("_")[:60]
+        settings = replace(settings, out=f"{settings.out}_sweep/{hydra_config.job.num}_{slug}")
+    results = _run(settings, overrides)
+    print("", ranking(results.metrics).text(), "", *results.info.notes, sep="\n")
+    print(f"Report: {results.folder / 'report.html'}    Runs: voxpath ui")
+
+
+def _run(settings: Experiment, overrides: Sequence[str]) -> "Results":
+    from voxpath.experiment.run import run_experiment
+
+    return run_experiment(settings, f"{settings.name} {_label(overrides)}".strip()[:120])
+
+
+def _label(overrides: Sequence[str]) -> str:
+    return " ".join(override for override in overrides if not _NOT_IN_NAMES.fullmatch(override))
+
+
+def _validate(config: DictConfig) -> Experiment:
+    if OmegaConf.is_missing(config, "name"):
+        names = {
+            p.stem
+            for folder in (ROOT / "conf", *_user_folders())
+            for p in folder.glob("experiment/*.yaml")
+        }
+        raise ConfigError(f"choose an experiment with +experiment=NAME: {', '.join(sorted(names))}")
+    plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    del plain["pipeline"]  # read by DVC alone
+    if isinstance(plain["utterances"], str):
+        plain["utterances"] = [plain["utterances"]]
+    if plain["out"] is None:
+        plain["out"] = f"results/{plain['name']}" + "_leaky" * (plain["protocol"] == "paper")
+    return parse(plain, Experiment, "")
+
+
+def _quoted(argument: str) -> str:
+    """Paths and labels are text, whatever Hydra's grammar would make of their characters."""
+    key, _, value = argument.partition("=")
+    if not _TEXT_KEY.fullmatch(key) or value[:1] in "'\"" or value == "null":
+        return argument
+
+    def quote(text: str) -> str:
+        return "'" + re.sub(r"(\\*)('|$)", lambda m: m[1] * 2 + "\\'" * len(m[2]), text) + "'"
+
+    if key.endswith("healthy") and value.startswith("["):
+        items = (item.strip().strip("'\"") for item in value.strip("[]").split(","))
+        return f"{key}=[{','.join(map(quote, items))}]"
+    return f"{key}={quote(value)}"
+
+
+@contextmanager
+def _hydra() -> Iterator[None]:
+    Plugins.instance().register(_SearchPath)
+    try:
+        yield
+    except MissingConfigException as error:
+        choices = f"; choose from {', '.join(error.options)}" if error.options else ""
+        raise ConfigError(f"there is no {error.missing_cfg_file}{choices}") from error
+    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+        raise ConfigError(
+            " ".join(str(error).split("\n")[: 2 if isinstance(error, YAMLError) else 1])
+        ) from error

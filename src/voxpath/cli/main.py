@@ -1,0 +1,155 @@
+"""`voxpath`. This module imports little, so that each command pays only for itself."""
+
+import argparse
+import errno
+import gc
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from types import FrameType
+
+from voxpath import __version__
+from voxpath.errors import VoxpathError
+from voxpath.parallel import GC_THRESHOLDS
+
+_TRAIN_HELP = """\
+Cross-validate methods on unseen speakers, log to MLflow and save models. Arguments are Hydra's:
+
+  +experiment=NAME          see conf/experiment; your own go in ./conf/experiment
+  method=NAME | [A,B]       see conf/method
+  utterances=[a_n,phrase]   seed=N   out=DIR   jobs=N
+  -m seed=0,1,2             a sweep
+  --cfg job                 print every setting
+"""
+
+
+class _Terminated(BaseException):
+    """SIGTERM, raised like Ctrl-C so that runs are closed."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments[:1] == ["train"] and not {"-h", "--help"} & set(arguments):
+        return guarded(lambda: _train(arguments[1:]))
+    options = _parser().parse_args(arguments)
+
+    def run() -> int:
+        from voxpath.cli import commands
+
+        return int(getattr(commands, options.command)(options))
+
+    return guarded(run)
+
+
+def _train(arguments: list[str]) -> int:
+    from voxpath.cli.config import run_hydra
+
+    run_hydra(arguments)
+    return 0
+
+
+def guarded(command: Callable[[], int]) -> int:
+    """Turn expected failures and signals into a short message and an exit status."""
+
+    def terminate(number: int, frame: FrameType | None) -> None:
+        raise _Terminated
+
+    signal.signal(signal.SIGTERM, terminate)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # voxpath spreads whole jobs over the cores
+    gc.set_threshold(*GC_THRESHOLDS)
+    try:
+        return command()
+    except VoxpathError as error:
+        message, status = f"error: {error}", 2
+    except BrokenPipeError:
+        sys.stdout = open(os.devnull, "w")  # noqa: SIM115
+        return 1
+    except OSError as error:
+        advice = " Free some space and run the command again: finished work is kept."
+        message = f"error: {error.filename or 'input/output'}: {error.strerror or error}."
+        message, status = message + advice * (error.errno in (errno.ENOSPC, errno.EDQUOT)), 1
+    except (KeyboardInterrupt, _Terminated) as stop:
+        message = "interrupted. A training run resumes when you repeat the command."
+        status = 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
+    finally:
+        gc.freeze()  # spares the collection at exit
+    print(f"voxpath: {message}", file=sys.stderr)
+    return status
+
+
+def _jobs(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "voxpath",
+        description="Train, compare and apply voice-disorder detectors. A research tool, not a medical device.",
+    )
+    parser.add_argument("--version", action="version", version=f"voxpath {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, text: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=text, description=text, parents=parents)
+
+    batch = argparse.ArgumentParser(add_help=False)
+    batch.add_argument("--format", choices=("table", "csv", "json"), default="table")
+    batch.add_argument("--jobs", type=_jobs, default=-1, help="default: every core")
+
+    visit = argparse.ArgumentParser(add_help=False)
+    visit.add_argument(
+        "model", metavar="MODEL", help="a folder such as results/demo/acoustic/model"
+    )
+    visit.add_argument("paths", metavar="PATH", nargs="+", help="recordings or folders")
+    visit.add_argument("--one-visit", action="store_true", help="all the files are from one visit")
+    visit.add_argument("--age", type=float, help="in years")
+    visit.add_argument("--sex", type=str.lower, choices=("f", "m"))
+    visit.add_argument(
+        "--prevalence", type=float, help="share of those tested with a disorder, such as 0.1"
+    )
+    visit.add_argument(
+        "--cost", action="append", default=[], metavar="NAME=VALUE", help="such as miss=20"
+    )
+
+    train = command("train", "cross-validate methods, log to MLflow and save models")
+    train.description, train.formatter_class = _TRAIN_HELP, argparse.RawDescriptionHelpFormatter
+    train.add_argument("overrides", nargs="*", metavar="OVERRIDE")
+
+    fetch = command("fetch", "download a corpus into VOXPATH_DATA, or import a copy")
+    fetch.add_argument("corpus", metavar="CORPUS", help="svd, voiced, meei or demo")
+    fetch.add_argument(
+        "--from", dest="source", metavar="DIR", help="a folder or zip archive to import"
+    )
+    fetch.add_argument(
+        "--utterances", nargs="+", default=["a_n", "phrase"], help="default: a_n phrase"
+    )
+
+    measure = command("measure", "clinical voice measures", batch)
+    measure.add_argument("paths", metavar="PATH", nargs="+", help="recordings or folders")
+    measure.add_argument("--measures", metavar="A,B", help="only these, such as f0_hz,hnr_db")
+    measure.add_argument("--f0-floor", type=float, default=75, metavar="HZ", help="default: 75")
+    measure.add_argument("--f0-ceiling", type=float, default=600, metavar="HZ", help="default: 600")
+
+    command("predict", "decide on new recordings", visit, batch)
+
+    report = command("report", "one page for one patient; give visits oldest first", visit)
+    report.add_argument("-o", "--output", required=True, metavar="FILE.html")
+    report.add_argument("--patient", default="", help="a name or code for the heading")
+
+    compare = command("compare", "paired statistics across finished runs")
+    compare.add_argument(
+        "results", metavar="RESULTS", nargs="+", help="the out folders of two or more runs"
+    )
+    compare.add_argument("--methods", metavar="A,B", help="only these")
+    compare.add_argument("--format", choices=("table", "csv", "json", "latex"), default="table")
+    compare.add_argument(
+        "-o", "--output", metavar="FILE.html", help="also write a page with ROC curves"
+    )
+
+    ui = command("ui", "the MLflow UI on this project's store, on loopback")
+    ui.add_argument("--port", type=int, default=5000)
+    return parser

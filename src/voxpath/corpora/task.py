@@ -1,0 +1,67 @@
+"""Which visits take part in an experiment, and in which class."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from voxpath.corpora.table import fold
+from voxpath.settings import Settings
+from voxpath.visits import HEALTHY, PATHOLOGICAL, REFER, REFUSED, Visit
+
+_RESERVED = (HEALTHY, REFER, REFUSED)
+
+
+class Task(Settings, frozen=True):
+    """Healthy against one or more classes of disorder."""
+
+    classes: dict[str, list[str]] = {}
+    """The diagnoses in each class; `*` is a wildcard. If empty, each diagnosis is its own class."""
+    sex: Literal["f", "m"] | None = None
+
+    def __post_init__(self) -> None:
+        for name in self.classes:
+            if name in _RESERVED or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+                raise ValueError(
+                    f"class {name!r} must be an ASCII identifier other than {_RESERVED}"
+                )
+
+    def for_visits(self, visits: Iterable[Visit]) -> "Task":
+        """The same task with its classes spelt out."""
+        if self.classes:
+            return self
+        diagnoses = sorted({fold(name) for visit in visits for name in visit.diagnoses})
+        if len(diagnoses) < 2:
+            return Task({PATHOLOGICAL: ["*"]}, self.sex)
+        classes: dict[str, list[str]] = {}
+        for diagnosis in diagnoses:
+            plain = unicodedata.normalize("NFKD", diagnosis).encode("ascii", "ignore").decode()
+            name = "_".join(re.findall(r"[a-z0-9]+", plain))[:40]
+            if not name[:1].isalpha():
+                name = f"class_{name or len(classes) + 1}"
+            while name in classes or name in _RESERVED:
+                name += "_"
+            classes[name] = [re.sub(r"([*?[])", r"[\1]", diagnosis)]
+        return Task(classes, self.sex)
+
+    @property
+    def names(self) -> list[str]:
+        return [HEALTHY, *self.classes]
+
+    def classify(self, visit: Visit, utterances: Sequence[str]) -> int | str:
+        """The index of the visit's class in `names`, or the reason for leaving it out."""
+        if lacking := [u for u in utterances if u not in visit.recordings]:
+            return f"no recording of {', '.join(lacking)}"
+        if self.sex and visit.sex != self.sex:
+            return f"the task is for sex {self.sex} only"
+        hits = [
+            index
+            for index, patterns in enumerate(self.classes.values(), 1)
+            if any(fnmatchcase(fold(d), fold(p)) for d in visit.diagnoses for p in patterns)
+        ]
+        if len(hits) > 1:
+            return f"falls in several classes: {', '.join(self.names[i] for i in hits)}"
+        if visit.diagnoses and not hits:
+            return f"diagnosis outside the task: {', '.join(visit.diagnoses)}"
+        return hits[0] if hits else 0

@@ -1,0 +1,90 @@
+"""What a saved model says about itself."""
+
+import math
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta
+
+from voxpath.arrays import Array
+from voxpath.decision.policy import Policy
+from voxpath.features.extractor import measure_columns
+from voxpath.features.measures import HEADLINE
+from voxpath.features.screening import Kind
+from voxpath.features.voice import Analysis
+from voxpath.settings import Settings
+from voxpath.visits import AGE_BANDS, SEX_CODES
+
+FORMAT = 1
+NOT_A_DEVICE = "A research tool, not a medical device. It gives no diagnosis."
+SYNTHETIC = "Trained on synthetic voices: it says nothing about real people."
+AGE_INPUT = "Age and sex are inputs to this model."
+_MIN_REFERENCE = 15
+
+
+class HealthyRange(Settings, frozen=True):
+    """The 5th and 95th percentiles of the measures of one group of healthy training speakers."""
+
+    sex: str | None
+    ages: tuple[float, float] | None
+    speakers: int
+    limits: dict[str, tuple[float, float]]
+
+
+class Utterance(Settings, frozen=True):
+    """What the training recordings of one utterance were like."""
+
+    kind: Kind
+    bandwidth_hz: float
+    healthy: list[HealthyRange]
+    """From the most specific groups to the most general."""
+
+    def healthy_range(self, age: float | None, sex: str | None) -> HealthyRange | None:
+        """The most specific range that applies."""
+        for group in self.healthy:
+            of_age = not group.ages or (age is not None and group.ages[0] <= age < group.ages[1])
+            if of_age and group.sex in (None, sex):
+                return group
+        return None
+
+
+class Card(Settings, frozen=True):
+    """The contents of `model.json`."""
+
+    format: int
+    voxpath: str
+    name: str
+    experiment: str
+    classes: Annotated[list[str], Meta(min_length=2)]
+    utterances: Annotated[dict[str, Utterance], Meta(min_length=1)]
+    analysis: Analysis
+    method: dict[str, Any]
+    extractor_versions: dict[str, int]
+    policy: Policy
+    data: str
+    data_hash: str
+    visits: dict[str, int]
+    synthetic: bool
+    validated: dict[str, float]
+    """Metrics of the same training procedure on unseen speakers."""
+    caveats: list[str]
+
+
+def healthy_ranges(measures: Array, age: Array, sex: Array) -> list[HealthyRange]:
+    """Ranges by sex and age band, by sex, and for all, from one row per healthy speaker."""
+    groups: list[tuple[str | None, tuple[float, float] | None]]
+    groups = [(name, ages) for ages in (*AGE_BANDS.values(), None) for name in SEX_CODES]
+    ranges = []
+    for name, ages in [*groups, (None, None)]:
+        members = np.ones(len(age), bool) if name is None else sex == SEX_CODES[name]
+        if ages:
+            members &= (age >= ages[0]) & (age < ages[1])
+        limits = {}
+        for measure, column in zip(HEADLINE, measure_columns(*HEADLINE), strict=True):
+            known = [value for value in measures[members, column] if not math.isnan(value)]
+            if len(known) >= _MIN_REFERENCE:
+                low, high = np.percentile(known, [5, 95])
+                limits[measure] = (round(float(low), 4), round(float(high), 4))
+        if limits:
+            ranges.append(HealthyRange(name, ages, int(members.sum()), limits))
+    return ranges

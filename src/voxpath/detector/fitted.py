@@ -1,0 +1,28 @@
+"""From features to decisions. Cross-validation and `predict` both go through this class."""
+
+from dataclasses import dataclass
+
+from voxpath.arrays import Array, Arrays, part
+from voxpath.decision.policy import Decisions, Policy
+from voxpath.methods.base import Method, Rows
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A method with its chosen settings, and all that it and the decision rule learned."""
+
+    method: Method
+    arrays: Arrays
+    """Under `encoder`, `model` and `policy`."""
+
+    def encode(self, rows: Rows) -> Array:
+        return self.method.encode(part("encoder", self.arrays), rows)
+
+    def score(self, x: Array) -> Array:
+        return self.method.score(part("model", self.arrays), x)
+
+    def grades(self, x: Array) -> Arrays:
+        return self.method.grades(part("model", self.arrays), x)
+
+    def decide(self, scores: Array, policy: Policy) -> Decisions:
+        return policy.decide(part("policy", self.arrays), scores)

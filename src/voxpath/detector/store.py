@@ -1,0 +1,87 @@
+"""The model folder. It holds JSON and numbers, so loading one runs none of its content."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import msgspec
+import safetensors.numpy
+
+from voxpath.cache import to_bytes
+from voxpath.detector.card import FORMAT, Card
+from voxpath.detector.fitted import Fitted
+from voxpath.detector.predict import Detector
+from voxpath.errors import ConfigError, ModelError
+from voxpath.methods.base import Method
+from voxpath.settings import parse_kind
+
+CARD = "model.json"
+WEIGHTS = "weights.safetensors"
+CHECKSUMS = "SHA256SUMS"
+_LIMITS = {CARD: 2**20, WEIGHTS: 2**30, CHECKSUMS: 2**10}
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+def extractor_versions(method: Method) -> dict[str, int]:
+    return {type(extractor).__name__: extractor.version for extractor in method.extractors()}
+
+
+def model_files(card: Card, fitted: Fitted) -> dict[str, bytes]:
+    """The content of a model folder, by file name."""
+    files = {
+        CARD: msgspec.json.format(msgspec.json.encode(card)) + b"\n",
+        WEIGHTS: to_bytes(fitted.arrays),
+    }
+    return files | {CHECKSUMS: _checksums(files)}
+
+
+def load_model(folder: str | os.PathLike[str]) -> Detector:
+    """Open a model that a training run saved, such as `results/svd_binary/acoustic/model`."""
+    folder = Path(folder)
+    if (folder / "model" / CARD).is_file():
+        folder /= "model"
+    try:
+        files = {CARD: _read(folder / CARD)}
+        found = msgspec.json.decode(files[CARD], type=_Version).format
+        if found != FORMAT:
+            raise ModelError(
+                f"{folder}: model format {found} needs a newer voxpath; this one reads {FORMAT}"
+            )
+        files[WEIGHTS] = _read(folder / WEIGHTS)
+        if _read(folder / CHECKSUMS).split() != _checksums(files).split():
+            raise ModelError(f"{folder}: damaged or edited; its files do not match {CHECKSUMS}")
+        card = msgspec.json.decode(files[CARD], type=Card)
+        method = parse_kind(card.method, Method, "method")
+        arrays = safetensors.numpy.load(files[WEIGHTS])
+    except (
+        ValueError,
+        KeyError,
+        RecursionError,
+        ConfigError,
+        safetensors.SafetensorError,
+    ) as error:
+        raise ModelError(f"{folder}: not a valid model ({error})") from error
+    if card.extractor_versions != extractor_versions(method):
+        raise ModelError(
+            f"{folder}: its features {card.extractor_versions} need another release of voxpath"
+        )
+    return Detector(card, Fitted(method.pinned(), arrays))
+
+
+def _read(path: Path) -> bytes:
+    if not path.is_file():
+        raise ModelError(f"{path.parent}: not a model folder; it has no {path.name}")
+    if path.stat().st_size > _LIMITS[path.name]:
+        raise ModelError(f"{path}: larger than the limit of {_LIMITS[path.name]} bytes")
+    return path.read_bytes()
+
+
+def _checksums(files: dict[str, bytes]) -> bytes:
+    """Line ends do not count in the card, since Git on Windows changes them."""
+    contents = {CARD: files[CARD].replace(b"\r\n", b"\n"), WEIGHTS: files[WEIGHTS]}
+    return "".join(
+        f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in contents.items()
+    ).encode()

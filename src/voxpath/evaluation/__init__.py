@@ -1,0 +1,1 @@
+"""The outer loop, and the statistics and audits that read its predictions."""

@@ -1,0 +1,109 @@
+"""Does a model hear the voice, and for whom does it work?"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from voxpath import metrics
+from voxpath.arrays import Array, Arrays
+from voxpath.evaluation.predictions import Predictions
+from voxpath.visits import AGE_BANDS
+
+BASELINE = "demographics"
+GROUP_COLUMNS = (
+    "by",
+    "group",
+    "healthy",
+    "disordered",
+    "specificity",
+    "sensitivity",
+    "auc",
+    "referred",
+)
+_MIN_DIAGNOSIS = 5
+
+
+def subgroups(table: Predictions) -> list[dict[str, Any]]:
+    """Healthy against any disorder, by sex, age band, corpus and diagnosis."""
+    groups = {("sex", word): table["sex"] == word[0] for word in ("female", "male")}
+    for band, (low, high) in AGE_BANDS.items():
+        groups["age", band] = (table["age"] >= low) & (table["age"] < high)
+    corpora = np.unique(table["corpus"]).tolist()
+    groups |= {("corpus", name): table["corpus"] == name for name in corpora if len(corpora) > 1}
+    diagnosed: dict[str, Array] = defaultdict(lambda: np.zeros(len(table.y), bool))
+    for row, names in enumerate(table["diagnosis"].tolist()):
+        for name in filter(None, names.split("; ")):
+            diagnosed[name][row] = True
+    for name, members in sorted(diagnosed.items(), key=lambda item: -item[1].sum()):
+        if members.sum() >= _MIN_DIAGNOSIS:
+            groups["diagnosis", name] = members
+    ill, flagged, score = table.y > 0, table["predicted"] > 0, table.p_disorder
+    referred = table["decision"] == len(table.classes)
+    rows = []
+    for (by, group), members in groups.items():
+        if members.any():
+            well, unwell = members & ~ill, members & ill
+            pool = members | (~ill & (by == "diagnosis"))
+            rates = (
+                _mean(~flagged[well]),
+                _mean(flagged[unwell]),
+                metrics.auc(ill[pool], score[pool]),
+            )
+            cells = (
+                by,
+                group,
+                int(well.sum()),
+                int(unwell.sum()),
+                *rates,
+                _mean(referred[members]),
+            )
+            rows.append(dict(zip(GROUP_COLUMNS, cells, strict=True)))
+    return rows
+
+
+def _mean(values: Array) -> float:
+    return float(values.mean()) if len(values) else np.nan
+
+
+def reliance(table: Predictions, shuffled: Arrays) -> dict[str, float]:
+    """The AUC lost on unseen speakers when each input is shuffled among them."""
+    intact = metrics.macro_auc(table.y, table.probabilities)
+    return {
+        name: intact
+        - float(np.mean([metrics.macro_auc(table.y, p) for p in repeats.swapaxes(0, 1)]))
+        for name, repeats in sorted(shuffled.items())
+    }
+
+
+def tracking(table: Predictions, traits: Mapping[str, Array]) -> dict[str, float]:
+    """Rank correlation of P(disorder) with each trait, within the healthy and within the disordered."""
+    correlations = {}
+    for name, trait in traits.items():
+        groups = [
+            g
+            for g in (np.isfinite(trait) & ((table.y > 0) == ill) for ill in (0, 1))
+            if g.sum() > 2
+        ]
+        if groups:
+            a, b = (
+                np.concatenate([(metrics.ranks(values[g]) - 0.5) / g.sum() - 0.5 for g in groups])
+                for values in (table.p_disorder, trait)
+            )
+            correlations[name] = float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-12))
+    return correlations
+
+
+def verdict(name: str, comparison: list[dict[str, Any]]) -> str:
+    """In plain words, whether a method beats guessing from age and sex."""
+    if name == BASELINE:
+        return "The baseline: it knows age and sex, and never hears the voice."
+    for row in comparison:
+        if (row["method"], row["rival"]) == (name, BASELINE):
+            size = f"UAR {row['difference']:+.3f}, 95% interval {row['low']:+.3f} to {row['high']:+.3f}"
+            if row["low"] > 0:
+                return f"It beats guessing from age and sex ({size})."
+            detail = "it is worse" if row["high"] < 0 else "the difference could be chance"
+            return f"It does not beat guessing from age and sex: {detail} ({size})."
+    return "Ages and sexes are unknown, so nothing shows that it hears the voice and not the age."

@@ -1,0 +1,143 @@
+"""The papers' own protocols. Each lets test data into training, to show what that buys.
+
+Nothing here runs unless `protocol=paper` asks for it, and nothing here yields a model.
+"""
+
+import dataclasses
+import itertools
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from voxpath import metrics
+from voxpath.arrays import Array, softmax
+from voxpath.cache import Cache
+from voxpath.decision import hull
+from voxpath.evaluation.folds import Plan
+from voxpath.methods.attractor import HmmDissimilarity
+from voxpath.methods.base import Method
+from voxpath.methods.fuzzy import Fuzzy
+from voxpath.methods.lpc import LpcDiscriminant
+from voxpath.models.discriminant import discriminants, fit_discriminants
+from voxpath.models.prototypes import nearest_scores, select_prototypes
+from voxpath.parallel import run_jobs
+from voxpath.training.cohort import Cohort
+from voxpath.training.train import Recipe
+
+_GRID = list(itertools.product(range(3, 11), *[(2.0, 2.1, 2.2, 2.3, 2.4)] * 2))
+
+
+@dataclass(frozen=True)
+class Leak:
+    """The figures that a paper's protocol gives."""
+
+    description: str
+    metrics: dict[str, float]
+    table: list[dict[str, Any]] = field(default_factory=list)
+
+
+def has_protocol(method: Method) -> bool:
+    chui = isinstance(method, Fuzzy) and method.balancing == "cgan" and method.neighbours > 0
+    return chui or isinstance(method, LpcDiscriminant | HmmDissimilarity)
+
+
+def paper_protocol(
+    method: Method, cohort: Cohort, plan: Plan, recipe: Recipe, cache: Cache
+) -> Leak:
+    """Evaluate a method for which `has_protocol` holds in the way its paper did."""
+    if isinstance(method, LpcDiscriminant):
+        return _frames_at_random(method, cohort, recipe)
+    if isinstance(method, HmmDissimilarity):
+        return _prototypes_outside_the_loop(method, cohort, recipe.seed)
+    return _tuned_on_test_folds(method, cohort, plan, recipe.seed, cache)
+
+
+def _figures(y: Array, predicted: Array, scores: Array) -> dict[str, float]:
+    tnr, tpr = metrics.tnr_tpr(y, predicted, scores.shape[1])
+    rates = {"uar": metrics.uar(y, predicted), "tnr": tnr, "tpr": tpr, "eqa": (tnr + tpr) / 2}
+    return rates | {"auc": metrics.macro_auc(y, softmax(scores)), "n_tested": len(y), "leaky": 1}
+
+
+def _best_threshold(y: Array, scores: Array) -> Array:
+    """Choices at the minimum cost point of the very rows that are scored."""
+    if scores.shape[1] > 2:
+        return np.asarray(scores.argmax(axis=1))
+    score = scores[:, 1] - scores[:, 0]
+    return (score > hull.minimum_cost_point(hull.roc(y > 0, score))).astype(int)
+
+
+def _frames_at_random(method: LpcDiscriminant, cohort: Cohort, recipe: Recipe) -> Leak:
+    visits = method.frames(cohort.rows)
+    x, y = np.vstack(visits), np.repeat(cohort.y, [len(frames) for frames in visits])
+    test, design = np.split(np.random.default_rng(recipe.seed).permutation(len(y)), [len(y) // 5])
+    state = fit_discriminants(
+        x[design], y[design], np.ones(len(design)), quadratic=method.quadratic
+    )
+    scores, truth = discriminants(state, x[test]), y[test]
+    figures = _figures(truth, _best_threshold(truth, scores), scores)
+    action = recipe.policy.decide(recipe.policy.fit(scores, truth), scores).action
+    accepted = action < scores.shape[1]
+    figures["reject_rate"] = float(1 - accepted.mean())
+    figures["cost"] = float(recipe.policy.costs.matrix(scores.shape[1])[action, truth].mean())
+    if accepted.any():
+        figures["accepted_accuracy"] = accuracy = float((action == truth)[accepted].mean())
+        figures["accepted_accuracy_half_width"] = metrics.accuracy_half_width(
+            accuracy, int(accepted.sum())
+        )
+    return Leak("Frames split 80/20 at random, with thresholds picked on the test frames", figures)
+
+
+def _prototypes_outside_the_loop(method: HmmDissimilarity, cohort: Cohort, seed: int) -> Leak:
+    x, y = cohort.encoded(method, seed)[1].x, cohort.y
+    between, random = method.dissimilarities(x, x), np.random.default_rng(seed)
+    members = (random.permutation(np.flatnonzero(y == k)) for k in range(y.max() + 1))
+    pool = np.concatenate([rows[: round(0.7 * len(rows))] for rows in members])
+    points = between[:, pool[select_prototypes(between[np.ix_(pool, pool)], y[pool], method.gamma)]]
+    others = ~np.eye(len(y), dtype=bool)
+    scores = np.vstack(
+        [nearest_scores(points[~rest], points[rest], y[rest], method.neighbours) for rest in others]
+    )
+    description = (
+        "Codebook, prototypes and threshold chosen once, outside leave-one-out over recordings"
+    )
+    return Leak(description, _figures(y, _best_threshold(y, scores), scores))
+
+
+def _tuned_on_test_folds(
+    method: Method, cohort: Cohort, plan: Plan, seed: int, cache: Cache
+) -> Leak:
+    cohort = dataclasses.replace(cohort, rows=cohort.rows.only(method.extractors()))
+    jobs = [
+        (method, cohort.take(train), cohort.take(test), seed, cache) for train, test in plan.splits
+    ]
+    scores = np.concatenate(run_jobs(_score_grid, jobs, "Leaky grid"), axis=1)
+    y = np.concatenate([cohort.y[test] for _, test in plan.splits])
+    cells = [_figures(y, s.argmax(axis=1), s) for s in scores]
+    table = [
+        {
+            "clusters": clusters,
+            "omega_n": omega_n,
+            "omega_0": omega_0,
+            "tnr": cell["tnr"],
+            "tpr": cell["tpr"],
+        }
+        for (clusters, omega_n, omega_0), cell in zip(_GRID, cells, strict=True)
+    ]
+    description = (
+        f"The best of {len(_GRID)} settings of clusters and exponents, picked on the test folds"
+    )
+    return Leak(description, max(cells, key=lambda cell: cell["eqa"]), table)
+
+
+def _score_grid(method: Method, train: Cohort, test: Cohort, seed: int, cache: Cache) -> Array:
+    encoder, problem = train.encoded(method, seed)
+    (problem,), x = method.prepare([problem], cache), method.encode(encoder, test.rows)
+    candidates = (
+        replace(method, clusters=n, omega_n=shared, omega_0=own) for n, shared, own in _GRID
+    )
+    scores = np.array([candidate.score(candidate.fit(problem), x) for candidate in candidates])
+    return np.asarray(
+        scores - np.log(np.bincount(problem.y))
+    )  # classes count equally, as in `predicted`

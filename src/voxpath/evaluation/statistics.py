@@ -1,0 +1,116 @@
+"""Metrics of one method, and paired comparisons between methods."""
+
+import itertools
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from voxpath import metrics
+from voxpath.arrays import Array
+from voxpath.decision.costs import Costs
+from voxpath.evaluation.predictions import Predictions
+
+COMPARISON_COLUMNS = ("method", "rival", "difference", "low", "high", "wilcoxon_p", "holm_p")
+
+
+def summarise(table: Predictions, costs: Costs, seed: int) -> dict[str, float]:
+    """Every metric that is defined for these predictions."""
+    y, predicted, classes = table.y, table["predicted"], len(table.classes)
+    weights = metrics.bootstrap_weights(table["speaker"], seed)
+    tnr, tpr = metrics.tnr_tpr(y, predicted, classes)
+    matched, used = metrics.matched_auc(y > 0, table.p_disorder, table["age"], table.sex_codes)
+    values = {
+        "uar": metrics.uar(y, predicted),
+        "auc": metrics.macro_auc(y, table.probabilities),
+        "matched_auc": matched,
+        "matched_speakers": len(set(table["speaker"][used])),
+        "tnr": tnr,
+        "tpr": tpr,
+        "eqa": (tnr + tpr) / 2,
+        "brier": float(np.mean((table.probabilities - np.eye(classes)[y]) ** 2) * classes / 2),
+        "uar_at_70": uar_at_coverage(table, 0.7),
+        "n_visits": len(y),
+        "n_speakers": len(set(table["speaker"])),
+    }
+    right = (y == predicted).astype(np.float32)
+    resampled = {
+        "uar": metrics.uars(y, predicted, weights),
+        "auc": metrics.macro_aucs(y, table.probabilities, weights),
+    }
+    for k, name in enumerate(table.classes):
+        values[f"recall_{name}"] = float(right[y == k].mean())
+        with np.errstate(invalid="ignore"):
+            resampled[f"recall_{name}"] = (
+                weights @ (right * (y == k)) / weights[:, y == k].sum(axis=1)
+            )
+    for name, draws in resampled.items():
+        values[f"{name}_low"], values[f"{name}_high"] = metrics.interval(draws)
+    values |= _rejection(table, costs)
+    return {name: value for name, value in values.items() if math.isfinite(value)}
+
+
+def _rejection(table: Predictions, costs: Costs) -> dict[str, float]:
+    y, decision, classes = table.y, table["decision"], len(table.classes)
+    matrix, accepted = costs.matrix(classes), decision < classes
+    values = {
+        "reject_rate": float(1 - accepted.mean()),
+        "cost": float(matrix[decision, y].mean()),
+        "cost_without_reject": float(matrix[table["decision_without_reject"], y].mean()),
+        "miss_rate": float(np.mean(decision[y > 0] == 0)),
+        "false_alarm_rate": float(np.mean((accepted & (decision > 0))[y == 0])),
+    }
+    if accepted.any():
+        values["accepted_uar"] = metrics.uar(y[accepted], decision[accepted])
+        values["accepted_tnr"], values["accepted_tpr"] = metrics.tnr_tpr(
+            y[accepted], decision[accepted], classes
+        )
+    answers = {
+        "accuracy": table["decision_without_reject"] == y,
+        "accepted_accuracy": (decision == y)[accepted],
+    }
+    for name, right in answers.items():
+        if len(right):
+            values[name] = float(right.mean())
+            values[f"{name}_half_width"] = metrics.accuracy_half_width(values[name], len(right))
+    return values
+
+
+def uar_at_coverage(table: Predictions, coverage: float) -> float:
+    """UAR of the forced choice on that share of visits about which the model is surest."""
+    surest = np.argsort(-table["confidence"], kind="stable")[: math.ceil(coverage * len(table.y))]
+    return metrics.uar(table.y[surest], table["predicted"][surest])
+
+
+def fold_eqa(table: Predictions) -> Array:
+    """(TNR + TPR) / 2 in each outer fold."""
+    folds = (table["fold"] == k for k in np.unique(table["fold"]))
+    rates = (metrics.tnr_tpr(table.y[f], table["predicted"][f], len(table.classes)) for f in folds)
+    return np.array([sum(pair) / 2 for pair in rates])
+
+
+def compare_methods(tables: Mapping[str, Predictions], seed: int) -> list[dict[str, Any]]:
+    """Each method against each rival, on the same visits and folds.
+
+    The difference in UAR has a paired speaker bootstrap interval. The Wilcoxon test on per-fold EQA
+    is two-sided, and Holm's correction runs over the rivals of one method.
+    """
+    first = next(iter(tables.values()))
+    weights = metrics.bootstrap_weights(first["speaker"], seed)
+    uar = {name: metrics.uar(t.y, t["predicted"]) for name, t in tables.items()}
+    draws = {name: metrics.uars(t.y, t["predicted"], weights) for name, t in tables.items()}
+    eqa = {name: fold_eqa(table) for name, table in tables.items()}
+    rows = []
+    for method, pairs in itertools.groupby(
+        itertools.permutations(tables, 2), key=lambda pair: pair[0]
+    ):
+        rivals = [rival for _, rival in pairs]
+        p_values = np.array([metrics.wilcoxon_p(eqa[method] - eqa[rival]) for rival in rivals])
+        for rival, p, adjusted in zip(
+            rivals, p_values.tolist(), metrics.holm(p_values).tolist(), strict=True
+        ):
+            low, high = metrics.interval(draws[method] - draws[rival])
+            cells = (method, rival, uar[method] - uar[rival], low, high, p, adjusted)
+            rows.append(dict(zip(COMPARISON_COLUMNS, cells, strict=True)))
+    return rows

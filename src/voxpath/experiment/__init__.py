@@ -1,0 +1,1 @@
+"""Orchestration: from settings to a folder of results."""

@@ -1,0 +1,100 @@
+"""Paired statistics across finished runs."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voxpath.errors import ConfigError, VoxpathError
+from voxpath.evaluation.audit import BASELINE
+from voxpath.evaluation.predictions import Predictions
+from voxpath.evaluation.results import Results, read_results
+from voxpath.evaluation.statistics import compare_methods
+from voxpath.files import write_atomically
+from voxpath.reports import tables
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Methods are named `<run>/<method>`."""
+
+    metrics: dict[str, dict[str, float]]
+    pairs: list[dict[str, Any]]
+    """Rows as in `comparison.csv`, for methods of different runs, with the better one first."""
+    notes: list[str]
+    predictions: dict[str, Predictions] = field(repr=False)
+
+    def write_html(self, path: str | os.PathLike[str]) -> None:
+        """A page with the tables and overlaid ROC curves."""
+        from voxpath.reports.pages import page
+        from voxpath.reports.run import overview_figure
+
+        if Path(path).suffix.lower() not in (".html", ".htm"):
+            raise ConfigError(f"{path}: the page's name must end in .html")
+        tests = "95% paired bootstrap over speakers; two-sided Wilcoxon on per-fold EQA; Holm over a method's rivals."
+        sections = {
+            "Ranking": ("All on the same visits and folds.", tables.ranking(self.metrics)),
+            "Paired tests": (tests, tables.pairs(self.pairs)),
+        }
+        figure = overview_figure(self.predictions)
+        content = page(
+            "tables.html",
+            title="Comparison of runs",
+            notes=self.notes,
+            sections=sections,
+            figure=figure,
+        )
+        write_atomically(Path(path), content)
+
+
+def compare(
+    folders: Sequence[str | os.PathLike[str]], *, methods: Sequence[str] | None = None
+) -> Comparison:
+    """Compare the `methods` (by default all) of runs that tested the same visits in the same folds."""
+    paths = list(dict.fromkeys(Path(folder).resolve() for folder in folders))
+    if len(paths) < 2:
+        raise ConfigError("compare needs at least two different results folders")
+    runs, common = [read_results(path) for path in paths], Path(os.path.commonpath(paths))
+    if unknown := set(methods or ()) - {name for run in runs for name in run.info.methods}:
+        raise ConfigError(f"none of these runs has {', '.join(sorted(unknown))}")
+    metrics, predictions, notes = {}, {}, []
+    for run in runs:
+        _check_paired(runs[0], run)
+        label = run.folder.relative_to(common).as_posix() + " (LEAKY run)" * run.info.leaky
+        notes += run.info.notes
+        for name, table in run.predictions.items():
+            repeat = name == BASELINE and any(
+                key.endswith(BASELINE) and np.array_equal(seen.probabilities, table.probabilities)
+                for key, seen in predictions.items()
+            )
+            if (name in methods) if methods else not repeat:
+                metrics[f"{label}/{name}"], predictions[f"{label}/{name}"] = (
+                    run.metrics[name],
+                    table,
+                )
+    order = sorted(metrics, key=lambda name: -metrics[name]["uar"])
+    pairs = [
+        row
+        for row in compare_methods({name: predictions[name] for name in order}, runs[0].info.seed)
+        if order.index(row["method"]) < order.index(row["rival"])
+        and row["method"].rpartition("/")[0] != row["rival"].rpartition("/")[0]
+    ]
+    return Comparison(
+        metrics, pairs, list(dict.fromkeys(notes)), {name: predictions[name] for name in order}
+    )
+
+
+def _check_paired(first: Results, other: Results) -> None:
+    a, b = (next(iter(run.predictions.values())) for run in (first, other))
+    same_visits = np.array_equal(a["visit"], b["visit"]) and np.array_equal(a.y, b.y)
+    if first.info.data_hash != other.info.data_hash or not same_visits:
+        raise VoxpathError(
+            f"{first.folder} and {other.folder} used different data, so no paired test is valid"
+        )
+    if not np.array_equal(a["fold"], b["fold"]):
+        raise VoxpathError(
+            f"{first.folder} and {other.folder} used different folds; run both with the same seed and cv.folds"
+        )

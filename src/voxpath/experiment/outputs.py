@@ -1,0 +1,194 @@
+"""The files of a run."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from voxpath import __version__
+from voxpath.arrays import Arrays, part
+from voxpath.decision.hull import roc
+from voxpath.decision.policy import Policy
+from voxpath.detector import card
+from voxpath.detector.fitted import Fitted
+from voxpath.detector.predict import Detector
+from voxpath.detector.store import extractor_versions, model_files
+from voxpath.evaluation import audit
+from voxpath.evaluation.dataset import Dataset
+from voxpath.evaluation.folds import Plan
+from voxpath.evaluation.outer import Outcome
+from voxpath.evaluation.predictions import Predictions
+from voxpath.evaluation.results import Results
+from voxpath.evaluation.statistics import COMPARISON_COLUMNS, compare_methods
+from voxpath.experiment.publish import as_json
+from voxpath.features.extractor import Clinical, measure_columns
+from voxpath.features.measures import HEADLINE, MEASURES, why_missing
+from voxpath.features.screening import DESCRIPTIONS
+from voxpath.files import to_csv
+from voxpath.methods.base import Method
+from voxpath.parallel import run_jobs
+from voxpath.reports import tables
+from voxpath.reports.pages import page
+
+TOP_FILES = (
+    "run.json",
+    "metrics.json",
+    "comparison.csv",
+    "excluded.csv",
+    "measures.csv",
+    "roc.csv",
+    "roc.svg",
+    "ranking.tex",
+    "report.html",
+)
+
+
+def run_files(
+    results: Results,
+    methods: Mapping[str, Method],
+    outcomes: Mapping[str, Outcome],
+    dataset: Dataset,
+    plan: Plan,
+    policy: Policy,
+) -> dict[str, bytes]:
+    """Everything but the manifest, by path."""
+    from voxpath.reports.run import method_section, overview_figure, run_report
+
+    info, excluded = results.info, dataset.selection.excluded
+    comparison = compare_methods(results.predictions, info.seed)
+    mark = ", ".join(["synthetic voices"] * info.synthetic + ["from a LEAKY run"] * info.leaky)
+    traits = _traits(dataset, plan)
+    jobs = [
+        (o.predictions, o.shuffled, o.exhibits, traits, policy, mark) for o in outcomes.values()
+    ]
+    sections = dict(zip(outcomes, run_jobs(method_section, jobs, "Figures"), strict=True))
+    overview = overview_figure(results.predictions, mark)
+    files = {
+        "metrics.json": as_json(results.metrics),
+        "comparison.csv": to_csv(comparison, COMPARISON_COLUMNS).encode(),
+        "excluded.csv": to_csv(map(asdict, excluded), ("visit", "file", "reason")).encode(
+            errors="replace"
+        ),
+        "measures.csv": measures_csv(dataset),
+        "roc.csv": _roc_csv(results.predictions),
+        "roc.svg": overview,
+        "ranking.tex": f"{tables.ranking(results.metrics).text('latex_booktabs')}\n".encode(),
+        "report.html": run_report(results, sections, comparison, excluded, overview),
+    }
+    for name, outcome in outcomes.items():
+        own = {f"{figure}.svg": svg for figure, svg in sections[name].figures.items()}
+        own["predictions.csv"] = outcome.predictions.to_csv().encode()
+        own["subgroups.csv"] = to_csv(sections[name].subgroups, audit.GROUP_COLUMNS).encode()
+        if search := part("pareto_front", outcome.exhibits):
+            own["pareto_front.csv"] = _search_csv(methods[name], search)
+        if not info.leaky:
+            caveats = [audit.verdict(name, comparison), *info.notes[info.synthetic :]]
+            model = _detector(results, name, outcome.fitted, dataset, plan, policy, caveats)
+            own |= {f"model/{file}": data for file, data in _model_folder(model).items()}
+        files |= {f"{name}/{file}": data for file, data in own.items()}
+    for name, leak in results.leaks.items():
+        if leak.table:
+            files[f"{name}_leaky/leaky_grid.csv"] = to_csv(leak.table, list(leak.table[0])).encode()
+    return files
+
+
+def measures_csv(dataset: Dataset) -> bytes:
+    """The clinical measures of every recording that takes part, with the reason for any gap."""
+    selection, rows = dataset.selection, []
+    for visit, takes in zip(
+        selection.visits, dataset.cohort.rows.features[Clinical()], strict=True
+    ):
+        for utterance, take in zip(selection.utterances, takes, strict=True):
+            values = dict(zip(MEASURES, take["values"].round(5).tolist(), strict=True))
+            rows.append(
+                {"visit": visit.id, "utterance": utterance, "reason": why_missing(values)} | values
+            )
+    return to_csv(rows, ("visit", "utterance", *MEASURES, "reason")).encode()
+
+
+def _traits(dataset: Dataset, plan: Plan) -> Arrays:
+    rows, tested = dataset.cohort.rows, plan.fold >= 0
+    measures = rows.values(Clinical())[tested, 0][:, measure_columns(*HEADLINE)]
+    return {"Age": rows.age[tested], **dict(zip(HEADLINE.values(), measures.T, strict=True))}
+
+
+def _roc_csv(predictions: Mapping[str, Predictions]) -> bytes:
+    """On a common grid of false alarm rates, which suits `dvc plots`."""
+    grid, columns = np.linspace(0, 1, 101), {}
+    for name, table in predictions.items():
+        _, false_alarms, detections = roc(table.y > 0, table.p_disorder).T
+        columns[name] = detections[np.searchsorted(false_alarms, grid + 1e-12) - 1]
+    columns = {"false_alarm_rate": grid} | columns
+    rows = np.column_stack(list(columns.values())).round(4).tolist()
+    return to_csv((dict(zip(columns, row, strict=True)) for row in rows), list(columns)).encode()
+
+
+def _search_csv(method: Method, search: Arrays) -> bytes:
+    columns = [*method.space, "tnr", "tpr", *method.objectives, "on_front", "chosen"]
+    chosen = np.arange(len(search["front"])) == search["chosen"]
+    rows = np.column_stack(
+        [search["settings"], search["objectives"], search["front"], chosen]
+    ).tolist()
+    return to_csv((dict(zip(columns, row, strict=True)) for row in rows), columns).encode()
+
+
+def _detector(
+    results: Results,
+    name: str,
+    fitted: Fitted,
+    dataset: Dataset,
+    plan: Plan,
+    policy: Policy,
+    caveats: list[str],
+) -> Detector:
+    info, training = results.info, dataset.cohort.take(plan.shipped)
+    healthy = training.take(np.flatnonzero(training.y == 0))
+    healthy = healthy.take(np.unique(healthy.speakers, return_index=True)[1])
+    top_hz = max((extractor.top_hz for extractor in fitted.method.extractors()), default=0)
+    utterances = {}
+    for i, utterance in enumerate(info.utterances):
+        everyone = dataset.profiles(i)
+        profiles = [everyone[row] for row in plan.shipped]
+        usual_hz = float(
+            np.percentile([profile.bandwidth_hz for profile in profiles], 20, method="lower")
+        )
+        utterances[utterance] = card.Utterance(
+            kind="speech"
+            if np.mean([profile.kind == "speech" for profile in profiles]) > 0.5
+            else "vowel",
+            bandwidth_hz=min(usual_hz, top_hz, (dataset.analysis.rate_limit or np.inf) / 2),
+            healthy=card.healthy_ranges(
+                healthy.rows.values(Clinical())[:, i], healthy.rows.age, healthy.rows.sex
+            ),
+        )
+    description = card.Card(
+        format=card.FORMAT,
+        voxpath=__version__,
+        name=name,
+        experiment=info.experiment,
+        classes=info.classes,
+        utterances=utterances,
+        analysis=dataset.analysis,
+        method=msgspec.to_builtins(fitted.method),
+        extractor_versions=extractor_versions(fitted.method),
+        policy=policy,
+        data=info.data,
+        data_hash=info.data_hash,
+        visits=dict(zip(info.classes, np.bincount(training.y).tolist(), strict=True)),
+        synthetic=info.synthetic,
+        validated=results.metrics[name],
+        caveats=caveats,
+    )
+    return Detector(description, fitted)
+
+
+def _model_folder(model: Detector) -> dict[str, Any]:
+    from voxpath.tracking.serving import mlflow_files
+
+    ranking = tables.ranking({model.card.name: model.card.validated})
+    readme = page(
+        "card.md", card=model.card, notice=model.notice, ranking=ranking, descriptions=DESCRIPTIONS
+    )
+    return model_files(model.card, model.fitted) | mlflow_files(model.card) | {"README.md": readme}

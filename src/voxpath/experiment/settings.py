@@ -1,0 +1,53 @@
+"""The settings of a run, as Hydra composes them."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from voxpath.corpora.task import Task
+from voxpath.decision.policy import Policy
+from voxpath.evaluation.folds import CrossValidation
+from voxpath.features.voice import Analysis
+from voxpath.settings import Settings
+from voxpath.training.search import Search
+from voxpath.training.train import Recipe
+
+Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+
+
+class Tracking(Settings, frozen=True):
+    """Where runs are logged."""
+
+    uri: str | None = None
+    share_visits: bool = False
+    """Send predictions, reports and models of a private corpus to a tracking server."""
+
+
+class Experiment(Settings, frozen=True):
+    """One run. `corpus` and `methods` are validated as the kinds that they name."""
+
+    name: Name
+    out: str
+    corpus: dict[str, Any]
+    methods: dict[Name, dict[str, Any]]
+    utterances: list[str] | None
+    task: Task
+    features: Analysis
+    search: Search
+    decision: Policy
+    cv: CrossValidation
+    tracking: Tracking
+    seed: Annotated[int, Meta(ge=0, lt=2**32)]
+    protocol: Literal["honest", "paper"]
+    jobs: Annotated[int, Meta(ge=-1)]
+    dask_scheduler: str | None
+
+    def __post_init__(self) -> None:
+        if self.jobs == 0:
+            raise ValueError("jobs must be at least 1, or -1 for every core")
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe(
+            self.search, self.decision, self.cv.inner_folds, self.cv.balance_age, self.seed
+        )

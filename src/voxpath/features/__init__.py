@@ -1,0 +1,1 @@
+"""Mathematics on waveforms."""

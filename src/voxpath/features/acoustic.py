@@ -1,0 +1,209 @@
+"""A broad description of voice quality that ignores level and duration."""
+
+from functools import cache
+from typing import ClassVar
+
+import numpy as np
+from scipy import fft
+
+from voxpath.arrays import Array, Arrays
+from voxpath.features.extractor import Extractor
+from voxpath.features.frames import frame, hann
+from voxpath.features.measures import MEASURES, take_measures
+from voxpath.features.voice import RATE, SPECTRUM_HOP, SPECTRUM_SIZE, Voice, band_sums
+
+GROUPS = {
+    "clinical measures": 16,
+    "pitch movement": 13,
+    "cycle regularity": 18,
+    "cepstral peak": 6,
+    "noise by band": 14,
+    "harmonicity by band": 16,
+    "subharmonics": 10,
+    "harmonic levels": 24,
+    "glottal-to-noise excitation": 25,
+    "spectral shape": 59,
+    "spectral change": 60,
+    "modulation": 36,
+    "loudness change": 8,
+    "course over time": 96,
+}
+"""The parts of `values`, in order, with their sizes."""
+
+_TOP_HZ = 7200
+_BANDS_HZ = np.array([60, 400, 800, 1300, 2000, 3000, 4000, 5500, _TOP_HZ])
+_MODULATION_HZ = np.array([0.5, 2, 4, 8, 16, 32, 49.9])
+_HARMONICS = np.array([0.5, 1, 1.5, 2, 2.5, 3, 4, 5])
+_FIVE = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+_SEGMENTS = 8
+_MAX_FRAMES = 400
+_FLOOR = 1e-7
+"""70 dB below the signal, which hides the quantisation noise of quiet 16-bit recordings."""
+
+
+class Acoustic(Extractor, frozen=True):
+    """`values`: statistics in the order of `GROUPS`. `frames`: 20 MFCCs and 10 source features."""
+
+    top_hz: ClassVar[float] = _TOP_HZ
+
+    def __call__(self, voice: Voice) -> Arrays:
+        spectra = voice.spectra
+        count = len(spectra)
+        period = voice.pitch.period_at(320 + SPECTRUM_HOP * np.arange(count))
+        voiced = period > 0
+        level = 10 * np.log10(spectra.sum(axis=1) + 1e-9)
+        active = level > -20
+        used = voiced if voiced.sum() >= 5 else active
+        mel = spectra @ mel_filters()
+        mel_db = 10 * np.log10(mel + _FLOOR)
+        coarse_db = 10 * np.log10(mel[:, ::2] + mel[:, 1::2] + _FLOOR)
+        mfcc = fft.dct(mel_db, norm="ortho")[:, :20]
+        semitones = 12 * np.log2(RATE / np.where(voiced, period, np.nan))
+        regularity = -np.log(1.001 - np.resize(voice.pitch.strength, count))
+        harmonic, subharmonic = _harmonicity(spectra[voiced], period[voiced])
+        total, noise = voice.band_energies.transpose(1, 0, 2)
+        melody = np.zeros(count)
+        if voiced.any():
+            melody = np.interp(np.arange(count), np.flatnonzero(voiced), semitones[voiced])
+            melody -= np.median(melody)
+        steps = np.abs(np.diff(np.hstack([mfcc, coarse_db]), axis=0, prepend=np.nan))[used][1:]
+        parts = [
+            _clinical(voice),
+            _pitch_movement(semitones),
+            _cycle_regularity(voice, regularity[active]),
+            np.append(_quantiles(voice.peak_prominence_db, _FIVE), voice.peak_prominence_db.std()),
+            _moments(10 * np.log10(total / noise)),
+            _moments(harmonic),
+            _moments(subharmonic[:, :5]),
+            _harmonic_levels(spectra[voiced], period[voiced], level[voiced]),
+            _excitation(voice, used),
+            np.append(mfcc[used, 1:].mean(axis=0), _quantiles(coarse_db, np.array([0.1, 0.9]))),
+            np.append(_moments(mfcc[used])[20:], np.log(_moments(steps)[:40] + 1e-3)),
+            _modulation(np.column_stack([mel_db.reshape(count, 5, 8).mean(axis=2), level])),
+            np.append(_quantiles(level, _FIVE), _log_steps(level, 1, 0.01)[[0, 1, 3]]),
+            _course(np.column_stack([mfcc[:, :10], regularity, melody]), active),
+        ]
+        frames = np.zeros((count, 30), np.float32)
+        frames[:, :20], frames[:, 20], frames[:, 21] = mfcc, regularity, melody
+        frames[voiced, 22:] = harmonic
+        return {
+            "values": np.concatenate(parts).astype(np.float32),
+            "frames": frames[:: max(2, -(-count // _MAX_FRAMES))],
+        }
+
+
+@cache
+def mel_filters() -> Array:
+    """40 triangles on the HTK mel scale, shape (bins, bands).
+
+    These equal `librosa.filters.mel`, whose import would double the time of `predict`.
+    """
+    corners = np.geomspace(50 + 700, _TOP_HZ + 700, 42) - 700
+    hz = fft.rfftfreq(SPECTRUM_SIZE, 1 / RATE)
+    triangles = [np.interp(hz, corners[i : i + 3], [0, 1, 0]) for i in range(40)]
+    return np.column_stack(triangles).astype(np.float32)
+
+
+def _quantiles(values: Array, levels: Array) -> Array:
+    """Quantiles of a series with gaps, or of each column; NaN when there is too little."""
+    ordered = np.sort(values[np.isfinite(values)] if values.ndim == 1 else values, axis=0)
+    if len(ordered) < 3:
+        return np.full(len(levels) * int(np.prod(values.shape[1:])), np.nan)
+    share, below = np.modf(levels * (len(ordered) - 1))
+    index = below.astype(int)
+    return np.ravel((ordered[index].T * (1 - share) + ordered[index + 1].T * share).T)
+
+
+def _moments(columns: Array) -> Array:
+    """The mean, then the log standard deviation, of each column."""
+    if len(columns) < 3:
+        return np.full(2 * columns.shape[1], np.nan)
+    return np.append(columns.mean(axis=0), np.log(columns.std(axis=0) + 1e-3))
+
+
+def _log_steps(series: Array, order: int, floor: float) -> Array:
+    return np.asarray(np.log(_quantiles(np.abs(np.diff(series, order)), _FIVE[1:]) + floor))
+
+
+def _clinical(voice: Voice) -> Array:
+    values = take_measures(voice)
+    values["voice_breaks"] = np.log1p(values["voice_breaks"] / values.pop("phonation_s"))
+    skewed = ("f0", "jitter", "shimmer")
+    names = (name for name in MEASURES if name in values)
+    return np.array(
+        [np.log(values[n] + 1e-3) if n.startswith(skewed) else values[n] for n in names]
+    )
+
+
+def _pitch_movement(semitones: Array) -> Array:
+    spread = _quantiles(semitones, _FIVE)
+    steps = [_log_steps(semitones, order, 0.003) for order in (1, 2)]
+    return np.concatenate([spread[2:3], np.log(np.diff(spread) + 0.02), *steps])
+
+
+def _cycle_regularity(voice: Voice, regularity: Array) -> Array:
+    cycles = voice.cycles
+    return np.concatenate(
+        [
+            _quantiles(regularity, _FIVE),
+            _quantiles(-np.log(1.001 - np.minimum(cycles.match, 1)), _FIVE),
+            _log_steps(np.log(cycles.period), 2, 3e-4),
+            _log_steps(np.log(cycles.amplitude), 2, 1e-3),
+        ]
+    )
+
+
+def _harmonicity(spectra: Array, period: Array) -> tuple[Array, Array]:
+    """How much each band's magnitude ripples with spacing f0, and with spacing f0/2."""
+    magnitude = np.sqrt(spectra + np.float32(1e-9))
+    turn = 2 * np.pi * period.astype(np.float32) / SPECTRUM_SIZE
+    comb = np.cos(np.outer(turn, np.arange(spectra.shape[1], dtype=np.float32)))
+    total = band_sums(magnitude, _BANDS_HZ)
+    single, double = (band_sums(magnitude * c, _BANDS_HZ) / total for c in (comb, 2 * comb**2 - 1))
+    return single, double
+
+
+def _harmonic_levels(spectra: Array, period: Array, level: Array) -> Array:
+    """Levels at and between the first harmonics, with H1-H2, H2-H4 and two valley depths."""
+    bins = np.rint(_HARMONICS * SPECTRUM_SIZE / period[:, None]).astype(int)
+    db = 10 * np.log10(np.take_along_axis(spectra, bins, axis=1) + 1e-9) - level[:, None]
+    return _moments(np.hstack([db, db[:, [1, 3, 1, 3]] - db[:, [3, 6, 2, 4]]]))
+
+
+def _excitation(voice: Voice, used: Array) -> Array:
+    """After Michaelis et al. (1997): glottal pulses excite all bands at once, and noise does not."""
+    size = 16 * fft.next_fast_len(len(voice.signal) // 16 + 1, real=True)
+    width = size // 16  # 1000 Hz
+    envelope = np.convolve(voice.spectra.mean(axis=0), hann(41), "same") + _FLOOR
+    bins = np.arange(size // 2 + 1) * (SPECTRUM_SIZE / size)
+    gain = np.interp(bins, np.arange(len(envelope)), envelope**-0.5).astype(np.float32)
+    bands = frame(fft.rfft(voice.signal, size) * gain, width, 3 * width // 4)[:9]
+    hilbert = np.abs(fft.ifft(bands * hann(width), 2 * width))  # sampled at 2000 Hz
+    windows = np.lib.stride_tricks.sliding_window_view(hilbert, 80, axis=1)[:, ::20]
+    chosen = windows.transpose(1, 0, 2)[np.flatnonzero(used[: windows.shape[1]])[::2]]
+    if len(chosen) < 3:
+        return np.full(GROUPS["glottal-to-noise excitation"], np.nan)
+    mean = chosen.mean(axis=2)
+    centred = chosen - mean[:, :, None]
+    covariance = centred @ centred.transpose(0, 2, 1)
+    spread = np.sqrt(np.diagonal(covariance, 0, 1, 2)) + 1e-12
+    correlation = covariance / (spread[:, :, None] * spread[:, None, :])
+    apart = [np.diagonal(correlation, offset, 1, 2).mean(axis=0) for offset in (1, 2)]
+    best = np.triu(correlation, 1).max(axis=(1, 2)).mean()
+    return np.concatenate([*apart, [best], (spread / (mean + 1e-12)).mean(axis=0)])
+
+
+def _modulation(tracks: Array) -> Array:
+    """Log power of each level track in octaves of modulation frequency."""
+    count = len(tracks)
+    size = max(count, 512)
+    power = np.abs(fft.rfft((tracks - tracks.mean(axis=0)).T * hann(count), size)) ** 2 / count
+    edges = np.searchsorted(fft.rfftfreq(size, SPECTRUM_HOP / RATE), _MODULATION_HZ)
+    return np.ravel(np.log(np.add.reduceat(power, edges, axis=1)[:, :-1] / np.diff(edges) + 1e-6))
+
+
+def _course(tracks: Array, active: Array) -> Array:
+    """Each track averaged over successive eighths of the time spent sounding."""
+    progress = np.cumsum(active) / active.sum() * _SEGMENTS
+    weights = np.exp(-2 * (progress - np.arange(0.5, _SEGMENTS)[:, None]) ** 2) * active
+    return np.ravel(weights @ tracks / (weights.sum(axis=1, keepdims=True) + 1e-9))

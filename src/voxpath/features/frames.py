@@ -1,0 +1,47 @@
+"""Short-time spectra."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft
+
+from voxpath.arrays import Array
+
+_BLOCK = 256
+
+
+@lru_cache
+def hann(length: int) -> Array:
+    """A Hann window without zeros at its ends."""
+    return np.hanning(length + 2)[1:-1].astype(np.float32)
+
+
+def frame(signal: Array, length: int, hop: int) -> Array:
+    """A view of shape (frames, length). A signal shorter than one frame is padded with zeros."""
+    if len(signal) < length:
+        signal = np.pad(signal, (0, length - len(signal)))
+    shape = ((len(signal) - length) // hop + 1, length)
+    step = signal.strides[0]
+    return np.lib.stride_tricks.as_strided(signal, shape, (hop * step, step), writeable=False)
+
+
+def power_spectra(frames: Array, window: Array, size: int) -> Array:
+    """|FFT|² of each frame after removing its mean and windowing, shape (frames, size/2 + 1)."""
+    padded = np.zeros((len(frames), size), np.float32)
+    content = padded[:, : len(window)]
+    np.subtract(frames, frames.mean(axis=1, keepdims=True), out=content)
+    content *= window
+    spectra = fft.rfft(padded, overwrite_x=True)
+    return np.asarray(spectra.real**2 + spectra.imag**2)
+
+
+def even_transform(half: Array) -> Array:
+    """Inverse FFT of real, even rows given by their first halves; returns first halves too."""
+    return np.asarray(fft.irfft(half))[:, : half.shape[1]]
+
+
+def blockwise(function: Callable[..., Array], *arrays: Array) -> Array:
+    """Apply `function` to blocks of rows, so that memory stays flat on long recordings."""
+    starts = range(0, len(arrays[0]), _BLOCK)
+    return np.concatenate([function(*(a[i : i + _BLOCK] for a in arrays)) for i in starts])

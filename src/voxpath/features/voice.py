@@ -1,0 +1,159 @@
+"""The phonation in a recording, with the analyses that measures share."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from voxpath.arrays import Array
+from voxpath.audio.sound import Sound, resample
+from voxpath.errors import AudioError
+from voxpath.features import cepstrum
+from voxpath.features.cycles import Cycles, find_cycles, runs
+from voxpath.features.frames import blockwise, frame, hann, power_spectra
+from voxpath.features.pitch import Pitch, track_pitch
+from voxpath.settings import Settings
+
+RATE = 16_000
+MAX_RATE = 25_000
+"""No extractor works above this rate."""
+MIN_SECONDS = 0.12
+NOISE_BANDS_HZ = np.array([60, 500, 1000, 2000, 3000, 4000, 5500, 7200])
+SPECTRUM_SIZE = 1024
+SPECTRUM_HOP = 160
+
+_BLOCK = RATE // 100
+_RANGE_DB = 30
+
+
+class Analysis(Settings, frozen=True):
+    """How every extractor hears a recording."""
+
+    f0_floor_hz: Annotated[float, Meta(ge=40, le=300)] = 75.0
+    f0_ceiling_hz: Annotated[float, Meta(le=1200)] = 600.0
+    rate_limit: Annotated[int, Meta(ge=6000)] | None = None
+    """Discard what a recording at this rate could not hold, so that all equipment sounds alike."""
+    seconds: Annotated[float, Meta(ge=0.5)] | None = None
+    """Keep only this much of the middle of the phonation."""
+
+    def __post_init__(self) -> None:
+        if self.f0_ceiling_hz < 1.5 * self.f0_floor_hz:
+            raise ValueError("f0_ceiling_hz must be at least 1.5 times f0_floor_hz")
+
+
+class Voice:
+    """A recording cut to its phonation and scaled to unit power. Each analysis runs once."""
+
+    def __init__(self, sound: Sound, analysis: Analysis | None = None) -> None:
+        self.sound = sound
+        self.analysis = analysis = analysis or Analysis()
+        low, high = float(sound.samples.min()), float(sound.samples.max())
+        if high - low < 1e-12:
+            raise AudioError("silence: the recording holds no sound")
+        samples = sound.samples / np.float32(max(high, -low))
+        samples -= samples.mean()
+        self._rate = min(sound.rate, analysis.rate_limit or sound.rate)
+        self._samples = resample(samples, sound.rate, self._rate)
+        whole = resample(self._samples, self._rate, RATE)
+        start, stop = _find_phonation(whole)
+        if analysis.seconds:
+            margin = max(stop - start - round(analysis.seconds * RATE), 0) // 2
+            start, stop = start + margin, stop - margin
+        self.start, self.seconds = start / RATE, (stop - start) / RATE
+        if self.seconds < MIN_SECONDS:
+            raise AudioError(f"too short: under {MIN_SECONDS} s of sound")
+        self.signal = _standardise(whole[start:stop])
+        """The phonation at `RATE`."""
+        self._values: dict[str, float] = {}
+
+    def once(self, name: str, measure: Callable[["Voice"], float]) -> float:
+        """The value of a named measure, computed on the first request."""
+        if name not in self._values:
+            self._values[name] = measure(self)
+        return self._values[name]
+
+    def cut(self, samples: Array, rate: int) -> Array:
+        """The part of a whole recording that the phonation spans."""
+        return samples[round(self.start * rate) : round((self.start + self.seconds) * rate)]
+
+    def at(self, rate: int) -> Array:
+        """The phonation at another sample rate."""
+        if rate <= RATE:
+            return resample(self.signal, RATE, rate)
+        return _standardise(self.cut(resample(self._samples, self._rate, rate), rate))
+
+    @cached_property
+    def pitch(self) -> Pitch:
+        return track_pitch(
+            self.signal, RATE, self.analysis.f0_floor_hz, self.analysis.f0_ceiling_hz
+        )
+
+    @cached_property
+    def f0_hz(self) -> Array:
+        """The fundamental frequency of the voiced frames."""
+        return np.asarray(RATE / self.pitch.period[self.pitch.period > 0])
+
+    @cached_property
+    def cycles(self) -> Cycles:
+        return find_cycles(self.signal, self.pitch)
+
+    @cached_property
+    def peak_prominence_db(self) -> Array:
+        return cepstrum.peak_prominence_db(self.at(cepstrum.CPPS_RATE))
+
+    @cached_property
+    def band_energies(self) -> Array:
+        """De Krom's total and noise energies in `NOISE_BANDS_HZ`."""
+        return cepstrum.de_krom_energies(self.signal, RATE, self.pitch, NOISE_BANDS_HZ)
+
+    @cached_property
+    def spectra(self) -> Array:
+        """Power spectra of 40 ms frames every 10 ms, scaled so that a mean frame sums to one."""
+        window = hann(640)
+        spectra = blockwise(
+            lambda block: power_spectra(block, window, SPECTRUM_SIZE),
+            frame(self.signal, len(window), SPECTRUM_HOP),
+        )
+        spectra /= spectra.sum(axis=1).mean() + np.float32(1e-30)
+        return spectra
+
+
+def band_sums(spectra: Array, edges_hz: Array) -> Array:
+    """Add up the bins of `Voice.spectra`, or of rows like them, between successive edges."""
+    bins = np.arange(spectra.shape[-1])[:, None] * RATE / SPECTRUM_SIZE
+    return np.asarray(
+        spectra @ ((bins >= edges_hz[:-1]) & (bins < edges_hz[1:])).astype(np.float32)
+    )
+
+
+def _standardise(signal: Array) -> Array:
+    centred = signal - signal.mean()
+    return np.asarray(centred / np.sqrt(np.mean(centred**2) + np.float32(1e-30)))
+
+
+def _find_phonation(signal: Array) -> tuple[int, int]:
+    """First and last sample of the sound that stands out from the background, ignoring clicks."""
+    blocks = frame(signal, _BLOCK, _BLOCK)
+    power = blocks.var(axis=1)
+    sustained = np.sort(frame(power, 11, 1))[:, 5]
+    loud, background = sustained.max(), sustained.min()
+    threshold = loud * 10 ** (-_RANGE_DB / 10)
+    if background < 0.02 * loud and (sustained < 2 * background).sum() >= 20:
+        threshold = max(threshold, 4 * background)
+    active = runs(power > max(threshold, 1e-12))
+    if not len(active):
+        return 0, 0
+    # Runs within 0.2 s of each other are one event; an event under 0.12 s is a click.
+    breaks = np.flatnonzero(active[1:, 0] - active[:-1, 1] > 20)
+    starts, stops = active[np.append(0, breaks + 1), 0], active[np.append(breaks, -1), 1]
+    long = stops - starts >= 12
+    if not long.any():
+        return 0, 0
+    # Edges are set to the sample, so that added silence does not shift the analysis frames.
+    start, stop = max(starts[long][0] - 1, 0) * _BLOCK, (stops[long][-1] + 1) * _BLOCK
+    part = signal[start:stop]
+    above = np.abs(part - part.mean()) > 2 * np.sqrt(threshold)
+    return int(start + above.argmax()), int(start + len(part) - above[::-1].argmax())

@@ -1,0 +1,83 @@
+"""Clinical measures of recordings, as `voxpath measure` reports them."""
+
+import math
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from voxpath import __version__
+from voxpath.audio.read import Source, find_recordings, name_of, read
+from voxpath.errors import AudioError, ConfigError
+from voxpath.features.cepstrum import CPPS_SETTINGS
+from voxpath.features.measures import MEASURES, take_measures, why_missing
+from voxpath.features.voice import RATE, Analysis, Voice
+from voxpath.parallel import map_threads
+from voxpath.settings import parse
+
+
+def measure(
+    source: Source,
+    *,
+    rate: float | None = None,
+    measures: Sequence[str] | None = None,
+    f0_floor_hz: float = 75,
+    f0_ceiling_hz: float = 600,
+) -> dict[str, Any]:
+    """Measure one recording: a path, a file's bytes, or an array sampled at `rate` Hz.
+
+    The result has each of `measures` (by default all), which is None where undefined; `reason`,
+    which explains any that are; `flags`; and the `settings` used. A recording that cannot be read
+    or is silent raises `AudioError`.
+    """
+    names, analysis = _options(measures, f0_floor_hz, f0_ceiling_hz)
+    result, error = _measure(source, rate, names, analysis)
+    if error:
+        raise AudioError(f"{result['file'] or 'recording'}: {error}") from error
+    return result
+
+
+def measure_many(
+    paths: Iterable[str | os.PathLike[str]],
+    *,
+    measures: Sequence[str] | None = None,
+    f0_floor_hz: float = 75,
+    f0_ceiling_hz: float = 600,
+    jobs: int = -1,
+) -> list[dict[str, Any]]:
+    """`measure` files and folders in parallel. A bad file gets a `reason` and raises nothing."""
+    names, analysis = _options(measures, f0_floor_hz, f0_ceiling_hz)
+    return map_threads(
+        lambda p: _measure(p, None, names, analysis)[0], find_recordings(paths), jobs
+    )
+
+
+def _options(
+    measures: Sequence[str] | None, floor: float, ceiling: float
+) -> tuple[list[str], Analysis]:
+    names = list(measures or MEASURES)
+    if unknown := [name for name in names if name not in MEASURES]:
+        raise ConfigError(f"unknown measure {unknown[0]!r}; choose from {', '.join(MEASURES)}")
+    return names, parse(
+        {"f0_floor_hz": float(floor), "f0_ceiling_hz": float(ceiling)}, Analysis, "pitch range"
+    )
+
+
+def _measure(
+    source: Source, rate: float | None, names: list[str], analysis: Analysis
+) -> tuple[dict[str, Any], AudioError | None]:
+    settings = {
+        "voxpath": __version__,
+        "analysis_rate_hz": RATE,
+        "f0_floor_hz": analysis.f0_floor_hz,
+        "f0_ceiling_hz": analysis.f0_ceiling_hz,
+    } | {f"cpps_{key}": value for key, value in CPPS_SETTINGS.items()}
+    result: dict[str, Any] = {"file": name_of(source), **dict.fromkeys(["duration_s", *names])}
+    result |= {"reason": None, "flags": [], "settings": settings}
+    try:
+        sound = read(source, rate=rate)
+        result |= {"duration_s": len(sound.samples) / sound.rate, "flags": list(sound.flags)}
+        values = take_measures(Voice(sound, analysis), names)
+    except AudioError as error:
+        return result | {"reason": str(error)}, error
+    defined = {name: value for name, value in values.items() if not math.isnan(value)}
+    return result | defined | {"reason": why_missing(values)}, None

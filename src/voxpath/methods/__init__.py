@@ -1,0 +1,1 @@
+"""Methods: ways from a visit's features to class scores. `base.Method` is the interface."""

@@ -1,0 +1,126 @@
+"""What every method implements, and what it is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
+
+import numpy as np
+
+from voxpath.arrays import Array, Arrays
+from voxpath.cache import Cache
+from voxpath.features.extractor import Extractor
+from voxpath.settings import Settings
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Visits as a method sees them: no names and no labels."""
+
+    features: Mapping[Extractor, list[list[Arrays]]]
+    """Indexed by extractor, visit and utterance."""
+    age: Array
+    sex: Array
+    """0 for female, 1 for male; like `age`, NaN when unknown."""
+
+    def take(self, index: Array) -> "Rows":
+        features = {key: [visits[i] for i in index] for key, visits in self.features.items()}
+        return Rows(features, self.age[index], self.sex[index])
+
+    def only(self, extractors: tuple[Extractor, ...]) -> "Rows":
+        return Rows({key: self.features[key] for key in extractors}, self.age, self.sex)
+
+    def values(self, extractor: Extractor) -> Array:
+        """An extractor's `values`, shape (visits, utterances, values)."""
+        return np.array([[take["values"] for take in visit] for visit in self.features[extractor]])
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One training set, encoded. Every class from 0 to `y.max()` occurs."""
+
+    x: Array
+    y: Array
+    weights: Array
+    """Before any balancing of classes."""
+    metadata: Array
+    """Age, sex and whatever else the corpus records, standardised."""
+    seed: int
+    extra: Arrays = field(default_factory=dict)
+    """Whatever `Method.prepare` adds."""
+
+
+class Range(Settings, frozen=True):
+    """Values to search, ends included. A setting whose current value is an integer stays one."""
+
+    low: float
+    high: float
+    log: bool = False
+
+    def __post_init__(self) -> None:
+        if self.low > self.high or (self.log and self.low <= 0):
+            raise ValueError("needs low <= high, and low > 0 on a log scale")
+
+
+class Method(Settings, frozen=True, tag_field="kind"):
+    """Settings plus pure functions; what they learn is returned as arrays and passed back in.
+
+    Training calls `learn_encoder` and `encode` once per fold, `prepare` once for all of the fold's
+    training sets, and `fit` and `score` once per trial and set. Prediction calls `encode` and `score`.
+    """
+
+    searchable: ClassVar[tuple[str, ...]] = ()
+    """Settings that only `fit` and `score` read."""
+    objectives: ClassVar[dict[str, int]] = {}
+    """Scalars of the fitted state that the search raises (1) or lowers (-1), besides TNR and TPR."""
+    max_visits: ClassVar[int] = 20_000
+    weighted: ClassVar[bool] = True
+    """Whether `fit` honours the rows' weights."""
+
+    space: dict[str, Range] = {}
+    """The settings to search inside the training folds."""
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.space) - set(self.searchable):
+            raise ValueError(f"cannot search {sorted(unknown)}; only {list(self.searchable)}")
+
+    def extractors(self) -> tuple[Extractor, ...]:
+        raise NotImplementedError
+
+    def hears_age(self) -> bool:
+        """Whether age and sex are inputs."""
+        return False
+
+    def pinned(self) -> Self:
+        """The same method with any outside resource fetched and identified."""
+        return self
+
+    def learn_encoder(self, rows: Rows, seed: int) -> Arrays:
+        """Learn, without labels, whatever `encode` needs."""
+        return {}
+
+    def encode(self, encoder: Arrays, rows: Rows) -> Array:
+        """One row of numbers per visit, each from that visit alone."""
+        raise NotImplementedError
+
+    def prepare(self, problems: list[Problem], cache: Cache) -> list[Problem]:
+        """Work that no trial changes."""
+        return problems
+
+    def fit(self, problem: Problem) -> Arrays:
+        raise NotImplementedError
+
+    def score(self, state: Arrays, x: Array) -> Array:
+        """Shape (visits, classes); higher is likelier, on a scale like log odds."""
+        raise NotImplementedError
+
+    def inputs(self, utterances: int) -> list[str]:
+        """What each column of `encode` is a measure of; empty if the columns have no names."""
+        return []
+
+    def grades(self, state: Arrays, x: Array) -> Arrays:
+        """Further named numbers per visit."""
+        return {}
+
+    def exhibits(self, rows: Rows, encoder: Arrays, problem: Problem) -> Arrays:
+        """Arrays for the report's figures, keyed `<figure>.<array>`."""
+        return {}

@@ -1,0 +1,68 @@
+"""The comparators: a random forest and an SVM on the four measures, and age and sex alone."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from voxpath.arrays import Array, Arrays, balanced_weights
+from voxpath.features.extractor import Extractor
+from voxpath.methods.base import Method, Problem, Rows
+from voxpath.methods.four_measures import FourMeasures
+from voxpath.models.forest import fit_forest, forest_probabilities
+from voxpath.models.kernel_machine import fit_svm, kernel_scores
+from voxpath.models.scaling import fit_scaler, scale
+from voxpath.settings import Count, Positive
+
+
+class Forest(FourMeasures, Method, frozen=True, tag="forest"):
+    """`random_forest`."""
+
+    searchable: ClassVar[tuple[str, ...]] = ("trees", "leaf")
+
+    trees: Count = 100
+    leaf: Count = 5
+
+    def fit(self, problem: Problem) -> Arrays:
+        weights = problem.weights * balanced_weights(problem.y, problem.weights)
+        return fit_forest(
+            problem.x, problem.y, weights, trees=self.trees, leaf=self.leaf, seed=problem.seed
+        )
+
+    def score(self, state: Arrays, x: Array) -> Array:
+        return np.asarray(np.log(forest_probabilities(state, x) + 0.02))
+
+
+class Svm(FourMeasures, Method, frozen=True, tag="svm"):
+    """`svm`."""
+
+    searchable: ClassVar[tuple[str, ...]] = ("c", "gamma")
+
+    c: Positive = 1.0
+    gamma: Positive = 1.0
+    """Divided by the number of inputs."""
+
+    def fit(self, problem: Problem) -> Arrays:
+        gamma = self.gamma / problem.x.shape[1]
+        return fit_svm(problem.x, problem.y, problem.weights, c=self.c, gamma=gamma)
+
+    def score(self, state: Arrays, x: Array) -> Array:
+        return kernel_scores(state, x)
+
+
+class Demographics(Svm, frozen=True, tag="demographics"):
+    """`demographics`: the baseline that never hears the voice."""
+
+    def extractors(self) -> tuple[Extractor, ...]:
+        return ()
+
+    def hears_age(self) -> bool:
+        return True
+
+    def learn_encoder(self, rows: Rows, seed: int) -> Arrays:
+        return fit_scaler(np.column_stack([rows.age, rows.sex]))
+
+    def encode(self, encoder: Arrays, rows: Rows) -> Array:
+        return scale(encoder, np.column_stack([rows.age, rows.sex]), 4)
+
+    def inputs(self, utterances: int) -> list[str]:
+        return ["age", "sex"]

@@ -1,0 +1,142 @@
+"""Scores of predictions. Class 0 is healthy."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from voxpath.arrays import Array
+
+MATCHED_YEARS = 3
+BOOTSTRAP_DRAWS = 1000
+
+
+def confusion(y: Array, predicted: Array, classes: int) -> Array:
+    """Counts by truth (rows) and prediction (columns)."""
+    return np.bincount(y * classes + predicted, minlength=classes**2).reshape(classes, classes)
+
+
+def uar(y: Array, predicted: Array) -> float:
+    """Unweighted average recall over the classes that occur in `y`."""
+    counts = np.bincount(y)
+    hits = np.bincount(y, y == predicted)
+    return float(np.mean(hits[counts > 0] / counts[counts > 0])) if len(y) else np.nan
+
+
+def tnr_tpr(y: Array, predicted: Array, classes: int) -> tuple[float, float]:
+    """Specificity and sensitivity; with more than two classes, macro one against the rest."""
+    table = confusion(y, predicted, classes)
+    actual, hits = table.sum(axis=1), np.diag(table)
+    scored = np.arange(classes) >= (classes == 2)
+    false_alarms, others = table.sum(axis=0) - hits, len(y) - actual
+    return 1 - _mean_ratio(false_alarms[scored], others[scored]), _mean_ratio(
+        hits[scored], actual[scored]
+    )
+
+
+def _mean_ratio(counts: Array, totals: Array) -> float:
+    return float(np.mean(counts[totals > 0] / totals[totals > 0])) if totals.any() else np.nan
+
+
+def auc(positive: Array, score: Array, weights: Array | None = None) -> float:
+    """The chance that a positive row outscores a negative one; ties count half."""
+    _, rank = np.unique(score, return_inverse=True)
+    return _ranked_auc(positive, rank, np.ones(len(score)) if weights is None else weights)
+
+
+def _ranked_auc(positive: Array, rank: Array, weights: Array) -> float:
+    above, below = np.bincount(rank, weights * positive), np.bincount(rank, weights * ~positive)
+    pairs = above.sum() * below.sum()
+    return float(above @ (np.cumsum(below) - below / 2) / pairs) if pairs else np.nan
+
+
+def macro_auc(y: Array, probabilities: Array) -> float:
+    """Mean AUC of each class against the rest."""
+    return float(macro_aucs(y, probabilities, np.ones((1, len(y))))[0])
+
+
+def macro_aucs(y: Array, probabilities: Array, weights: Array) -> Array:
+    """`macro_auc` under each row of `weights`."""
+    classes = probabilities.shape[1]
+    values = []
+    for k in range(classes == 2, classes):
+        _, rank = np.unique(probabilities[:, k], return_inverse=True)
+        values.append([_ranked_auc(y == k, rank, row) for row in weights])
+    return np.asarray(np.mean(values, axis=0))
+
+
+def uars(y: Array, predicted: Array, weights: Array) -> Array:
+    """`uar` under each row of `weights`; NaN where a class has no weight."""
+    members = (y[:, None] == np.unique(y)).astype(weights.dtype)
+    with np.errstate(invalid="ignore"):
+        recalls = weights @ (members * (y == predicted)[:, None]) / (weights @ members)
+    return np.asarray(recalls.mean(axis=1))
+
+
+def matched_auc(ill: Array, score: Array, age: Array, sex: Array) -> tuple[float, Array]:
+    """AUC over pairs of the same sex and nearly the same age, and the rows that take part."""
+    wins, pairs, used = 0.0, 0, np.zeros(len(ill), bool)
+    for patient, controls in _matches(ill, age, sex):
+        wins += (np.sign(score[patient] - score[controls]).sum() + len(controls)) / 2
+        pairs += len(controls)
+        used[patient] = used[controls] = True
+    return float(wins / pairs) if pairs else np.nan, used
+
+
+def _matches(ill: Array, age: Array, sex: Array) -> Iterator[tuple[int, Array]]:
+    for code in (0, 1):
+        healthy = np.flatnonzero(~ill & (sex == code))
+        for patient in np.flatnonzero(ill & (sex == code)):
+            controls = healthy[np.abs(age[healthy] - age[patient]) <= MATCHED_YEARS]
+            if len(controls):
+                yield int(patient), controls
+
+
+def bootstrap_weights(speakers: Array, seed: int) -> Array:
+    """How often each row is drawn when speakers are resampled, shape (draws, rows)."""
+    _, speaker = np.unique(speakers, return_inverse=True)
+    count = speaker.max() + 1
+    random = np.random.default_rng([seed, 2])
+    draws = (
+        np.bincount(random.integers(count, size=count), minlength=count)
+        for _ in range(BOOTSTRAP_DRAWS)
+    )
+    return np.array([draw[speaker] for draw in draws], np.float32)
+
+
+def interval(values: Array) -> tuple[float, float]:
+    """The central 95% of bootstrap values."""
+    low, high = np.nanpercentile(values, [2.5, 97.5])
+    return float(low), float(high)
+
+
+def accuracy_half_width(accuracy: float, count: int) -> float:
+    """Half the 95% interval of Kotropoulos and Arce's Eq. 17, which assumes independent rows."""
+    return float(1.960 * np.sqrt(accuracy * (1 - accuracy) / count)) if count else np.nan
+
+
+def holm(p_values: Array) -> Array:
+    """Holm's step-down correction."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.asarray(np.minimum(adjusted, 1))
+
+
+def ranks(values: Array) -> Array:
+    """Ranks from 1, with ties sharing their mean."""
+    _, index, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[index])
+
+
+def wilcoxon_p(differences: Array) -> float:
+    """Two-sided signed-rank test, exact also with ties. Zero differences are dropped.
+
+    Folds often tie, and SciPy then resamples, at a cost of seconds for one table of methods.
+    """
+    differences = np.round(differences[np.abs(differences) > 1e-12], 12)
+    doubled = np.rint(2 * ranks(np.abs(differences))).astype(int)
+    null = np.ones(1)
+    for rank in doubled:
+        null = (np.pad(null, (0, rank)) + np.pad(null, (rank, 0))) / 2
+    smaller = min(doubled[differences > 0].sum(), doubled[differences < 0].sum())
+    return float(min(1, 2 * null[: smaller + 1].sum()))

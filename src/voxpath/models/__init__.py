@@ -1,0 +1,1 @@
+"""Classifiers on arrays. Fitted state is a dictionary of arrays, and scoring needs only NumPy."""

@@ -1,0 +1,80 @@
+"""Scores that are a weighted sum of kernels: support vector machines and kernel ridge."""
+
+import numpy as np
+
+from voxpath.arrays import Array, Arrays, balanced_weights, squared_distances
+
+MAX_LANDMARKS = 1500
+
+
+def kernel(a: Array, b: Array, gamma: float, linear: float) -> Array:
+    """(1 - linear) exp(-γ|a - b|²) + linear a·b."""
+    distances = squared_distances(a, b)
+    products = (np.einsum("ij,ij->i", a, a)[:, None] + np.einsum("ij,ij->i", b, b) - distances) / 2
+    return np.asarray((1 - linear) * np.exp(-gamma * distances) + linear * products)
+
+
+def kernel_scores(state: Arrays, x: Array) -> Array:
+    """Scores of shape (rows, outputs)."""
+    similarity = kernel(
+        x.astype(np.float64), state["landmarks"].astype(np.float64), *state["kernel"]
+    )
+    return np.asarray(similarity @ state["coefficients"] + state["bias"])
+
+
+def fit_svm(x: Array, y: Array, weights: Array, *, c: float, gamma: float) -> Arrays:
+    """Class-weighted RBF machines, each class against the rest."""
+    from sklearn.svm import SVC
+
+    classes = int(y.max()) + 1
+    coefficients, bias = np.zeros((len(x), classes)), np.zeros(classes)
+    for k in range(classes == 2, classes):
+        balanced = weights * balanced_weights(y, weights)
+        sides = balanced * balanced_weights(y == k, balanced)
+        machine = SVC(C=c, gamma=gamma).fit(x, y == k, sample_weight=sides)
+        coefficients[machine.support_, k], bias[k] = machine.dual_coef_[0], machine.intercept_[0]
+    support = coefficients.any(axis=1)
+    return _state(x[support], coefficients[support], bias, gamma, 0.0)
+
+
+def fit_ridge(
+    x: Array,
+    problems: list[tuple[Array, Array]],
+    *,
+    penalty: float,
+    gamma: float,
+    linear: float,
+    seed: int,
+) -> Arrays:
+    """Weighted least squares on one kernel, for each (targets, weights) in `problems`.
+
+    Beyond `MAX_LANDMARKS` rows, a random subset spans the solution, so cost grows linearly.
+    """
+    from scipy.linalg import cho_factor, cho_solve
+
+    chosen = np.sort(np.random.default_rng(seed).permutation(len(x))[:MAX_LANDMARKS])
+    similarity = kernel(x, x[chosen], gamma, linear).astype(np.float64) + 1  # the 1 gives a bias
+    solutions = []
+    for targets, weights in problems:
+        if len(chosen) == len(x):
+            matrix, right = similarity + np.diag(penalty / (weights + 1e-9)), targets
+        else:
+            weighted = similarity.T * weights
+            matrix = (
+                weighted @ similarity + penalty * similarity[chosen] + 1e-3 * np.eye(len(chosen))
+            )
+            right = weighted @ targets
+        solutions.append(cho_solve(cho_factor(matrix, overwrite_a=True), right))
+    coefficients = np.hstack(solutions)
+    return _state(x[chosen], coefficients, coefficients.sum(axis=0), gamma, linear)
+
+
+def _state(
+    landmarks: Array, coefficients: Array, bias: Array, gamma: float, linear: float
+) -> Arrays:
+    return {
+        "landmarks": landmarks,
+        "coefficients": coefficients,
+        "bias": bias,
+        "kernel": np.array([gamma, linear]),
+    }

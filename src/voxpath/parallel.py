@@ -1,0 +1,97 @@
+"""Run independent jobs on local cores or a Dask cluster, one thread each."""
+
+import gc
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
+
+from voxpath.errors import ConfigError
+
+T = TypeVar("T")
+GC_THRESHOLDS = (200_000, 20, 100)
+"""With the defaults, garbage collection takes a third of the time of large imports."""
+
+
+@contextmanager
+def workers(jobs: int, dask_scheduler: str | None = None) -> Iterator[None]:
+    """Choose where `run_jobs` runs. `jobs` of -1 means every core."""
+    import joblib
+
+    with ExitStack() as stack:
+        if dask_scheduler:
+            stack.enter_context(_dask_client(dask_scheduler))
+            stack.enter_context(joblib.parallel_config("dask", n_jobs=-1))
+        else:
+            options = {
+                "inner_max_num_threads": 1,
+                "initializer": _follow,
+                "initargs": (os.getpid(),),
+            }
+            stack.enter_context(joblib.parallel_config("loky", n_jobs=jobs, **options))
+        yield
+
+
+def run_jobs(
+    function: Callable[..., T], arguments: Sequence[tuple[Any, ...]], title: str
+) -> list[T]:
+    """`function(*each)` for each tuple of `arguments`, in order, with a progress bar."""
+    import joblib
+    from tqdm import tqdm
+
+    if not arguments:
+        return []
+    calls = (joblib.delayed(_on_one_thread)(function, *each) for each in arguments)
+    results = joblib.Parallel(return_as="generator", batch_size=1, max_nbytes=None)(calls)
+    return list(tqdm(results, title, len(arguments), unit="job", mininterval=0.5))
+
+
+def map_threads(function: Callable[[Any], T], items: Sequence[Any], jobs: int) -> list[T]:
+    """For short batches of signal processing, which releases the GIL: no process has to start."""
+    if jobs == 1 or len(items) < 2:
+        return [function(item) for item in items]
+    import joblib
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        return list(joblib.Parallel(jobs, prefer="threads")(map(joblib.delayed(function), items)))
+
+
+def _on_one_thread(function: Callable[..., T], *arguments: Any) -> T:
+    """Sums come out the same wherever a job runs only if the thread count is the same."""
+    import scipy.linalg  # noqa: F401  (its BLAS must be loaded before it can be limited)
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        return function(*arguments)
+
+
+def _follow(parent: int) -> None:
+    """In a worker: leave Ctrl-C to the parent, and exit if the parent is killed."""
+    from joblib.externals.loky import process_executor
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Otherwise importing torch looks like a leak, and the worker is restarted to import it again.
+    process_executor._MAX_MEMORY_LEAK_SIZE = 3 * 2**30
+    gc.set_threshold(*GC_THRESHOLDS)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _dask_client(address: str) -> Any:
+    try:
+        from distributed import Client
+
+        return Client(address, timeout=5)  # type: ignore[no-untyped-call]
+    except ImportError as error:
+        raise ConfigError("dask_scheduler needs the `dask` extra of voxpath") from error
+    except (OSError, ValueError) as error:
+        raise ConfigError(f"no Dask scheduler answers at {address}") from error

@@ -1,0 +1,63 @@
+"""Figures of the saved model's training, from the arrays that `Method.exhibits` names."""
+
+from collections.abc import Callable
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from voxpath.arrays import Arrays
+from voxpath.reports.canvas import COLOURS, axes
+
+
+def pareto_front(figure: Figure, arrays: Arrays, classes: list[str]) -> None:
+    rates = arrays["objectives"][:, :2]
+    ax = axes(figure, "Search on inner folds", "TNR", "TPR")
+    ax.plot(*rates[~arrays["front"]].T, ".", color="0.6", label="dominated")
+    ax.plot(
+        *rates[arrays["front"]].T,
+        "o",
+        label=f"Pareto front, {arrays['objectives'].shape[1]} objectives",
+    )
+    ax.plot(*rates[arrays["chosen"]], "*", markersize=14, label="chosen: best EQA")
+    ax.locator_params(nbins=5)
+    ax.legend(frameon=True)
+
+
+def gan_losses(figure: Figure, arrays: Arrays, classes: list[str]) -> None:
+    ax = axes(figure, "GAN losses", "Step", "Loss")
+    ax.plot(arrays["losses"], linewidth=0.7, label=["discriminator", "generator"])
+    ax.legend()
+
+
+def generated(figure: Figure, arrays: Arrays, classes: list[str]) -> None:
+    x, y, synthetic = arrays["x"], arrays["y"], arrays["synthetic"]
+    figure.suptitle(
+        "Real (dots) and synthetic (crosses) training rows, standardised", size=10, y=0.95
+    )
+    views = ((1, 2, "log jitter", "log shimmer"), (0, 3, "log f0", "HNR"))
+    for ax, (i, j, across, up) in zip(figure.subplots(1, 2), views, strict=True):
+        for k, name in enumerate(classes):
+            real, new = (x[(y == k) & (synthetic == made)][:150] for made in (False, True))
+            colour = COLOURS[k % len(COLOURS)]
+            ax.plot(real[:, i], real[:, j], ".", color=colour, alpha=0.4, label=name)
+            ax.plot(new[:, i], new[:, j], "x", color=colour, markersize=3.5, markeredgewidth=0.7)
+        ax.set(xlabel=across, ylabel=up)
+    figure.axes[0].legend()
+
+
+def phase_portraits(figure: Figure, arrays: Arrays, classes: list[str]) -> None:
+    figure.suptitle("Phase portraits: x(t) against x(t + τ)", size=10)
+    figure.subplots_adjust(0.02, 0.02, 0.98, 0.82, 0.1)
+    panels = np.ravel(figure.subplots(1, len(arrays["y"])))
+    for ax, points, k in zip(panels, arrays["points"], arrays["y"], strict=True):
+        ax.plot(*points.T, linewidth=0.3, color=COLOURS[k % len(COLOURS)])
+        ax.set_title(classes[k], size=8)
+        ax.set_axis_off()
+
+
+EXHIBITS: dict[str, tuple[Callable[[Figure, Arrays, list[str]], None], tuple[float, float]]] = {
+    "pareto_front": (pareto_front, (4.2, 3.5)),
+    "gan_losses": (gan_losses, (4.2, 3.5)),
+    "generated": (generated, (8.4, 3.5)),
+    "phase_portraits": (phase_portraits, (8.4, 1.9)),
+}

@@ -1,0 +1,84 @@
+"""Figures of out-of-fold predictions."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from voxpath import metrics
+from voxpath.decision import hull
+from voxpath.evaluation.audit import BASELINE
+from voxpath.evaluation.predictions import Predictions
+from voxpath.evaluation.statistics import uar_at_coverage
+from voxpath.reports.canvas import COLOURS, axes
+
+_ROC_AXES = ("False alarm rate (1 - specificity)", "Detection rate (sensitivity)")
+
+
+def roc(figure: Figure, table: Predictions) -> None:
+    ax = axes(figure, "ROC, each class against the rest", *_ROC_AXES, unit=True)
+    for k in range(len(table.classes) == 2, len(table.classes)):
+        truth, score = table.y == k, table.probabilities[:, k]
+        label = f"{table.classes[k]} (AUC {metrics.auc(truth, score):.2f})"
+        ax.plot(*hull.roc(truth, score).T[1:], label=label, color=COLOURS[k % len(COLOURS)])
+    ax.legend(loc="lower right")
+
+
+def overlaid_roc(figure: Figure, tables: Mapping[str, Predictions]) -> None:
+    ax = axes(figure, "Healthy against any disorder", *_ROC_AXES, unit=True)
+    for i, (name, table) in enumerate(tables.items()):
+        style = {"color": "black", "linestyle": "--"} if name.endswith(BASELINE) else {}
+        label = f"{name} (AUC {metrics.auc(table.y > 0, table.p_disorder):.2f})"
+        points = hull.roc(table.y > 0, table.p_disorder)
+        ax.plot(*points.T[1:], label=label, linewidth=1.3 if i < len(COLOURS) else 0.6, **style)  # type: ignore[arg-type]
+    figure.subplots_adjust(right=0.52)
+    ax.legend(loc="upper left", bbox_to_anchor=(1.02, 1))
+
+
+def confusion(figure: Figure, table: Predictions) -> None:
+    counts = metrics.confusion(table.y, table["predicted"], len(table.classes))
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    ax = axes(figure, "Forced choice (columns) by truth (rows)")
+    ax.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1)
+    for (row, column), count in np.ndenumerate(counts):
+        colour = "white" if shares[row, column] > 0.55 else "black"
+        ax.text(column + 0.5, row + 0.5, str(count), ha="center", va="center", color=colour)
+    centres, names = np.arange(len(counts)) + 0.5, [name[:16] for name in table.classes]
+    ax.set_xticks(centres, names, rotation=30, ha="right")
+    ax.set_yticks(centres, names)
+    ax.invert_yaxis()
+    figure.subplots_adjust(left=0.28, bottom=0.22, right=0.92)
+
+
+def risk_coverage(figure: Figure, table: Predictions) -> None:
+    coverage = np.linspace(0.2, 1, 33)
+    ax = axes(
+        figure,
+        "Risk and coverage",
+        "Share of visits answered, surest first",
+        "Balanced error (1 - UAR)",
+    )
+    ax.plot(coverage, [1 - uar_at_coverage(table, share) for share in coverage])
+    ax.set_ylim(bottom=0)
+
+
+def calibration(figure: Figure, table: Predictions) -> None:
+    score, ill = table.p_disorder, table.y > 0
+    bins = np.array_split(np.argsort(score, kind="stable"), min(8, len(score)))
+    ax = axes(
+        figure,
+        "Calibration",
+        "Stated probability of a disorder",
+        "Share with a disorder",
+        unit=True,
+    )
+    ax.plot([score[b].mean() for b in bins], [ill[b].mean() for b in bins], "o-")
+
+
+def bars(figure: Figure, values: Mapping[str, float], title: str, unit: str) -> None:
+    ordered = sorted(values, key=lambda name: abs(values[name]))
+    ax = axes(figure, title, unit)
+    ax.barh(ordered, [values[name] for name in ordered], height=0.6)
+    ax.axvline(0, color="0.5", linewidth=0.6)
+    ax.locator_params(axis="x", nbins=4)
+    figure.subplots_adjust(left=0.44, right=0.94)

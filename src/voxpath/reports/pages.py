@@ -1,0 +1,36 @@
+"""Fill a template. Every value is escaped, and pages may load nothing and run nothing."""
+
+import base64
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from voxpath import __version__
+from voxpath.detector.card import NOT_A_DEVICE
+from voxpath.reports.tables import caption, cell, with_interval
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("voxpath.reports"),
+        autoescape=jinja2.select_autoescape(),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "svg": lambda data: f"data:image/svg+xml;base64,{base64.b64encode(data).decode()}",
+        "percent": lambda share: f"{share:.0%}",
+        "cell": cell,
+        "caption": caption,
+        "with_interval": with_interval,
+    }
+    environment.globals |= {"version": __version__, "not_a_device": NOT_A_DEVICE}
+    return environment
+
+
+def page(template: str, **values: Any) -> bytes:
+    return _environment().get_template(template).render(values).encode(errors="replace")

@@ -1,0 +1,178 @@
+"""One page for one patient."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from voxpath.audio.read import find_recordings
+from voxpath.detector.card import HealthyRange
+from voxpath.detector.predict import Detector, Options, Prediction, Take
+from voxpath.errors import AudioError, ConfigError
+from voxpath.features.measures import HEADLINE, take_measures
+from voxpath.features.voice import RATE, Voice
+from voxpath.files import write_atomically
+from voxpath.reports.canvas import COLOURS, render
+from voxpath.reports.pages import page
+from voxpath.reports.tables import Table, cell
+from voxpath.visits import HEALTHY, REFER
+
+MAX_FILES = 24
+
+
+@dataclass(frozen=True)
+class _Visit:
+    name: str
+    takes: list[Take]
+    result: Prediction
+    measures: dict[str, dict[str, float]]
+    """By utterance; the median of its repetitions. Refused recordings are not measured."""
+
+    @property
+    def p_disorder(self) -> float:
+        return (
+            1 - self.result["probabilities"][HEALTHY] if self.result["probabilities"] else math.nan
+        )
+
+
+def report(
+    model: Detector,
+    paths: Sequence[str | os.PathLike[str]],
+    output: str | os.PathLike[str],
+    *,
+    patient: str = "",
+    one_visit: bool = False,
+    **options: Unpack[Options],
+) -> list[Prediction]:
+    """Write a printable page on one person's visits, given oldest first, and return their results."""
+    policy, files, output = model.policy(**options), find_recordings(paths), Path(output)
+    if not 1 <= len(files) <= MAX_FILES:
+        raise ConfigError(
+            f"a report is for one person and takes 1 to {MAX_FILES} files, not {len(files)}"
+        )
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise ConfigError(f"{output}: the report's name must end in .html")
+    groups = model.group(files, one_visit=one_visit)
+    visits = [_assess(model, Path(name).name, members, options) for name, members in groups.items()]
+    latest = visits[-1]
+    if all(visit.result["duration_s"] is None for visit in visits):
+        raise AudioError(f"{latest.takes[0].file}: {latest.takes[0].fault}")
+    utterances = model.card.utterances
+    ranges = {
+        u: utterances[u].healthy_range(options.get("age"), options.get("sex"))
+        for u in latest.measures
+    }
+    expected = []
+    if probabilities := latest.result["probabilities"]:
+        costs = policy.costs.matrix(len(probabilities)) @ list(probabilities.values())
+        expected = list(zip([*probabilities, REFER], costs.tolist(), strict=True))
+    voices = list({take.utterance: take.voice for take in latest.takes if take.voice}.values())
+    content = page(
+        "patient.html",
+        card=model.card,
+        patient=patient,
+        options=options,
+        visit=latest,
+        policy=policy,
+        expected=expected,
+        prevalence=1 - policy.prior(model.fitted.arrays["policy.mix"])[0],
+        measures={
+            u: (ranges[u], _against(values, ranges[u])) for u, values in latest.measures.items()
+        },
+        pictures=[render(partial(_sound, voice=voice), (8.4, 2.6)) for voice in voices],
+        history=_history(visits) if len(visits) > 1 else None,
+        trend=render(partial(_trend, visits=visits), (8.4, 1.6)) if len(visits) > 1 else None,
+    )
+    write_atomically(output, content)
+    return [visit.result for visit in visits]
+
+
+def _assess(model: Detector, name: str, files: list[Path], options: Options) -> _Visit:
+    takes, measures = model.hear(files), {}
+    for utterance in model.card.utterances:
+        voices = [t.voice for t in takes if t.voice and not t.fault and t.utterance == utterance]
+        if voices:
+            values = np.median(
+                [list(take_measures(voice, list(HEADLINE)).values()) for voice in voices], axis=0
+            )
+            measures[utterance] = dict(zip(HEADLINE, values.tolist(), strict=True))
+    return _Visit(name, takes, model.judge(takes, **options), measures)
+
+
+def _against(values: dict[str, float], healthy: HealthyRange | None) -> Table:
+    rows = []
+    for name, value in values.items():
+        limits = healthy.limits.get(name) if healthy else None
+        if math.isnan(value):
+            finding = "undefined: too little regular voice"
+        elif limits is None:
+            finding = ""
+        else:
+            finding = (
+                "low" if value < limits[0] else "high" if value > limits[1] else "within range"
+            )
+        span = f"{limits[0]:.2f} to {limits[1]:.2f}" if limits else "-"
+        rows.append((HEADLINE[name], cell(value, 2), span, finding))
+    return Table(("Measure", "Value", "Healthy range", "Finding"), rows)
+
+
+def _first_measures(visit: _Visit) -> dict[str, float]:
+    return next(iter(visit.measures.values())) if visit.result["probabilities"] else {}
+
+
+def _history(visits: list[_Visit]) -> Table:
+    records = [
+        {
+            "name": f"{i}. {v.name}",
+            "decision": v.result["decision"],
+            "p": v.p_disorder,
+            **_first_measures(v),
+        }
+        for i, v in enumerate(visits, 1)
+    ]
+    judged = [record for record in records if record["decision"] != "refused"]
+    if len(judged) > 1:
+        steps = {key: judged[-1][key] - judged[0][key] for key in ("p", *HEADLINE)}  # type: ignore[operator]
+        changes = {key: None if math.isnan(step) else f"{step:+.2f}" for key, step in steps.items()}
+        records.append({"name": "Change, first to last", "decision": "", **changes})
+    return Table.of(
+        records, {"name": "Visit", "decision": "Decision", "p": "P(disorder)", **HEADLINE}, 2
+    )
+
+
+def _trend(figure: Figure, visits: list[_Visit]) -> None:
+    series = {"P(disorder)": [visit.p_disorder for visit in visits]}
+    for name, title in list(HEADLINE.items())[1:]:
+        series[title] = [_first_measures(visit).get(name, math.nan) for visit in visits]
+    figure.subplots_adjust(left=0.05, right=0.97, wspace=0.45)
+    for ax, (title, values) in zip(figure.subplots(1, len(series)), series.items(), strict=True):
+        ax.plot(range(1, len(visits) + 1), values, "o-", markersize=4, clip_on=False)
+        ax.set_title(title, size=8)
+        ax.set_xlabel("Visit")
+        ax.locator_params(axis="x", integer=True, nbins=5)
+    figure.axes[0].set_ylim(0, 1)
+
+
+def _sound(figure: Figure, voice: Voice) -> None:
+    import librosa
+
+    signal = voice.signal
+    wave, spectrum = figure.subplots(2, 1, sharex=True, height_ratios=(1, 2))
+    figure.subplots_adjust(top=0.98, hspace=0.08)
+    starts = np.arange(0, len(signal), max(len(signal) // 1000, 1))
+    lows, highs = np.minimum.reduceat(signal, starts), np.maximum.reduceat(signal, starts)
+    wave.fill_between(voice.start + starts / RATE, lows, highs, color=COLOURS[0], linewidth=0.3)
+    wave.set(ylabel="Waveform", yticks=[])
+    magnitude = np.abs(librosa.stft(signal, n_fft=512, hop_length=max(len(signal) // 600, 32)))
+    extent = (voice.start, voice.start + voice.seconds, 0, RATE / 2000)
+    level = librosa.amplitude_to_db(magnitude, ref=np.max, top_db=70)
+    spectrum.imshow(
+        level, origin="lower", aspect="auto", extent=extent, cmap="gray_r", interpolation="none"
+    )
+    spectrum.set(xlabel="Time (s)", ylabel="kHz")

@@ -1,0 +1,167 @@
+"""One parent run per experiment, with a child per method."""
+
+import os
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from mlflow.entities import Metric, Param, RunTag
+
+from voxpath import __version__
+from voxpath.cache import code_digest
+from voxpath.evaluation.results import Results
+from voxpath.tracking.store import OWNER, Store, TrackingError, owner
+
+_AGGREGATES = {
+    "metrics.json",
+    "comparison.csv",
+    "ranking.tex",
+    "roc.svg",
+    "confusion.svg",
+    "risk_coverage.svg",
+    "calibration.svg",
+    "pareto_front.csv",
+    "pareto_front.svg",
+    "gan_losses.svg",
+    "reliance.svg",
+    "roc_hull.svg",
+    "roc_with_rejection.svg",
+    "reject_probability.svg",
+}
+"""Files that say nothing about any one person."""
+
+
+class Run:
+    """An open parent run."""
+
+    def __init__(self, store: Store, experiment: str, name: str) -> None:
+        self.store, self.name = store, name
+        self.open: list[str] = []
+        self._tags = {
+            OWNER: owner(os.getpid()),
+            "code_version": _code_version(),
+            "mlflow.source.name": "voxpath",
+        }
+        self._experiment = store.experiment_id(experiment)
+        self._parent = self._start(name, {})
+
+    def log(
+        self,
+        results: Results,
+        curves: Mapping[str, Mapping[str, Sequence[float]]],
+        *,
+        share_visits: bool,
+    ) -> None:
+        """Record a finished run. Without `share_visits` a server gets only aggregate figures."""
+        info, client = results.info, self.store.client
+        everything = share_visits or self.store.database is not None
+        files = [
+            name for name in info.files if everything or PurePosixPath(name).name in _AGGREGATES
+        ]
+        hidden = (
+            ("methods", "tracking")
+            if everything
+            else ("methods", "tracking", "corpus", "task", "out")
+        )
+        shared = _flatten({key: value for key, value in info.config.items() if key not in hidden})
+        tags = {"data_hash": info.data_hash, "leaky": info.leaky, "synthetic": info.synthetic}
+        with self.store.writing():
+            for name, metrics in results.metrics.items():
+                child = self._start(f"{name} ({self.name})", {"mlflow.parentRunId": self._parent})
+                settings = info.config["methods"][name.removesuffix("_leaky")]
+                params = shared | {"method": name} | _flatten({"method": settings})
+                self._batch(child, params, tags, metrics, curves.get(name, {}))
+                self._upload(
+                    child,
+                    results.folder / name,
+                    [f.partition("/")[2] for f in files if f.startswith(f"{name}/")],
+                )
+                client.set_terminated(self.open.pop())
+            headline = {f"{name}/uar": metrics["uar"] for name, metrics in results.metrics.items()}
+            note = {"mlflow.note.content": "\n\n".join([info.data, *info.notes])}
+            self._batch(
+                self._parent, shared | {"method": ",".join(info.methods)}, tags | note, headline, {}
+            )
+            self._upload(self._parent, results.folder, [name for name in files if "/" not in name])
+
+    def _start(self, name: str, tags: dict[str, str]) -> str:
+        run = self.store.client.create_run(self._experiment, tags=self._tags | tags, run_name=name)
+        self.open.append(run.info.run_id)
+        return self.open[-1]
+
+    def _batch(
+        self,
+        run: str,
+        params: Mapping[str, Any],
+        tags: Mapping[str, Any],
+        metrics: Mapping[str, float],
+        curves: Mapping[str, Sequence[float]],
+    ) -> None:
+        now = int(time.time() * 1000)
+        points = [Metric(name, value, now, 0) for name, value in metrics.items()]
+        for name, values in curves.items():
+            points += [
+                Metric(name, values[i], now, i)
+                for i in range(0, len(values), len(values) // 50 + 1)
+            ]
+        self.store.client.log_batch(
+            run,
+            points,
+            [Param(key, str(value)[:500]) for key, value in params.items()],  # type: ignore[no-untyped-call]
+            [
+                RunTag(key, str(value).lower() if isinstance(value, bool) else value)
+                for key, value in tags.items()
+            ],  # type: ignore[no-untyped-call]
+        )
+
+    def _upload(self, run: str, folder: Path, names: list[str]) -> None:
+        for name in names:
+            self.store.client.log_artifact(run, str(folder / name), name.rpartition("/")[0] or None)
+
+
+@contextmanager
+def tracked(uri: str | None, experiment: str, name: str) -> Iterator[Run]:
+    """Open a run, and close it with the right status however the block ends."""
+    store = Store(uri)
+    with store.writing():
+        run = Run(store, experiment, name)
+    try:
+        yield run
+    except BaseException as error:
+        with suppress(TrackingError), store.writing():
+            for key in run.open:
+                store.client.set_terminated(
+                    key, "FAILED" if isinstance(error, Exception) else "KILLED"
+                )
+        raise
+    with store.writing():
+        store.client.set_terminated(run.open.pop())
+
+
+def _flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in config.items():
+        flat |= (
+            _flatten(value, f"{prefix}{key}.")
+            if isinstance(value, dict)
+            else {f"{prefix}{key}": value}
+        )
+    return flat
+
+
+def _code_version() -> str:
+    """The release, a digest of the source and, in a checkout, the commit."""
+    version, root = f"{__version__} {code_digest()[:12]}", Path(__file__).parents[3]
+    if (root / "dvc.yaml").exists() and (root / ".git").exists():
+        with suppress(OSError):
+            describe = ["git", "describe", "--always", "--dirty"]
+            version += (
+                " "
+                + subprocess.run(
+                    describe, cwd=root, capture_output=True, text=True, check=False
+                ).stdout
+            )
+    return version.strip()

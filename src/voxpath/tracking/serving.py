@@ -1,0 +1,70 @@
+"""A model folder as an MLflow model: audio bytes in, one decision per row out."""
+
+import platform
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+import pandas as pd
+from mlflow.models import Model, ModelSignature
+from mlflow.pyfunc import add_to_model
+from mlflow.types import ColSpec, DataType, Schema
+
+from voxpath.detector.card import Card
+from voxpath.detector.store import load_model
+
+_LIBRARIES = (
+    "mlflow",
+    "numpy",
+    "scipy",
+    "numba",
+    "soundfile",
+    "soxr",
+    "av",
+    "msgspec",
+    "safetensors",
+)
+
+
+def _columns(card: Card) -> dict[str, str]:
+    """The request's audio column for each utterance."""
+    several = len(card.utterances) > 1
+    return {name: f"audio_{name}" if several else "audio" for name in card.utterances}
+
+
+def mlflow_files(card: Card) -> dict[str, bytes]:
+    """What MLflow needs beside the model's own files. They name this module and hold no code."""
+    inputs = [ColSpec(DataType.binary, column) for column in _columns(card).values()]
+    optional = {"age": DataType.double, "sex": DataType.string, "prevalence": DataType.double}
+    inputs += [ColSpec(kind, name, required=False) for name, kind in optional.items()]
+    model = Model(signature=ModelSignature(Schema(inputs)))  # type: ignore[arg-type]
+    add_to_model(model, loader_module=__name__, env={"virtualenv": "python_env.yaml"})  # type: ignore[no-untyped-call]
+    environment = {"python": platform.python_version(), "dependencies": ["-r requirements.txt"]}
+    pins = "".join(f"{name}=={version(name)}\n" for name in _LIBRARIES)
+    return {
+        "MLmodel": model.to_yaml().encode(),
+        "python_env.yaml": msgspec.yaml.encode(environment),
+        "requirements.txt": f"# Install voxpath {card.voxpath} or later from its source, too.\n{pins}".encode(),
+    }
+
+
+class _Served:
+    def __init__(self, folder: str) -> None:
+        self.detector = load_model(folder)
+
+    def predict(self, model_input: pd.DataFrame, params: Any = None) -> list[Any]:
+        results = []
+        for row in model_input.to_dict("records"):
+            takes = {
+                name: bytes(row[column]) for name, column in _columns(self.detector.card).items()
+            }
+            options = {
+                key: row[key] for key in ("age", "sex", "prevalence") if not pd.isna(row.get(key))
+            }
+            results.append(self.detector.predict(takes, **options))
+        return results
+
+
+def _load_pyfunc(path: str) -> _Served:
+    """The entry point that MLflow calls."""
+    return _Served(path)

@@ -1,0 +1,109 @@
+"""Open the tracking store, and repair what a move or a kill left behind."""
+
+import os
+import socket
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
+
+from voxpath.errors import VoxpathError
+
+OWNER = "voxpath.owner"
+_SQLITE = "sqlite:///"
+_ARTIFACTS = "mlruns"
+
+
+class TrackingError(VoxpathError):
+    """The tracking store cannot be reached or written."""
+
+
+class Store:
+    """`uri`, else `MLFLOW_TRACKING_URI`, else SQLite in the working folder."""
+
+    def __init__(self, uri: str | None = None) -> None:
+        self.uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlflow.db"
+        self.database = None
+        if self.uri.startswith(_SQLITE):
+            self.database = Path(self.uri.removeprefix(_SQLITE)).resolve()
+            self.uri = _SQLITE + str(self.database).replace("%", "%25").replace("?", "%3F")
+        with self.writing():
+            self.client = MlflowClient(self.uri)
+            self._follow_move()
+            self._close_dead_runs()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """One process at a time on SQLite, and a plain message when the store fails."""
+        try:
+            if self.database:
+                self.database.parent.mkdir(parents=True, exist_ok=True)
+                with FileLock(f"{self.database}.lock"):
+                    yield
+            else:
+                yield
+        except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError) as error:
+            place = self.database or urlsplit(self.uri).netloc.rpartition("@")[2] or self.uri
+            cause = "no answer" if "Max retries" in str(error) else str(error).partition("\n")[0]
+            raise TrackingError(f"the MLflow tracking store {place} failed: {cause}") from error
+
+    def experiment_id(self, name: str) -> str:
+        """Find or create an experiment. A local store keeps its artifacts beside the database."""
+        if not (experiment := self.client.get_experiment_by_name(name)):
+            location = self.database and (self.database.parent / _ARTIFACTS / name).as_uri()
+            kind = {"mlflow.experimentKind": "custom_model_development"}
+            with suppress(MlflowException):  # another run may just have created it on a server
+                return self.client.create_experiment(name, location, kind)
+            experiment = self.client.get_experiment_by_name(name)
+        if experiment is None:
+            raise MlflowException(f"experiment {name} could not be created")  # type: ignore[no-untyped-call]
+        if experiment.lifecycle_stage == "deleted":
+            self.client.restore_experiment(experiment.experiment_id)
+        return str(experiment.experiment_id)
+
+    def _follow_move(self) -> None:
+        """MLflow stores absolute artifact paths. Point them at the folder beside the database."""
+        if not self.database:
+            return
+        with closing(sqlite3.connect(self.database, timeout=30)) as db, db:
+            query = "SELECT experiment_id, name, artifact_location FROM experiments"
+            for key, name, old in db.execute(query).fetchall():
+                folder = self.database.parent / _ARTIFACTS / name
+                new = folder.as_uri()
+                if old != new and old.endswith(f"/{_ARTIFACTS}/{name}") and folder.is_dir():
+                    for table, column in (
+                        ("experiments", "artifact_location"),
+                        ("runs", "artifact_uri"),
+                    ):
+                        update = f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE experiment_id = ?"
+                        db.execute(update, (old, new, key))
+
+    def _close_dead_runs(self) -> None:
+        """A killed process cannot close its own run, so the next one on the machine does."""
+        experiments = [experiment.experiment_id for experiment in self.client.search_experiments()]
+        query = f"attributes.status = 'RUNNING' and tags.`{OWNER}` LIKE '{socket.gethostname()} %'"
+        for run in self.client.search_runs(experiments, query) if experiments else ():
+            tag = run.data.tags[OWNER]
+            if tag != owner(int(tag.split()[1])):
+                self.client.set_terminated(run.info.run_id, "KILLED")
+
+
+def owner(pid: int) -> str | None:
+    """A name for a living process that a later one with the same number will not share."""
+    try:
+        process = psutil.Process(pid)
+        started = round(process.create_time() - psutil.boot_time())
+        return (
+            None
+            if process.status() == psutil.STATUS_ZOMBIE
+            else f"{socket.gethostname()} {pid} {started}"
+        )
+    except psutil.Error:
+        return None

@@ -1,0 +1,30 @@
+"""The MLflow UI on this project's store."""
+
+import os
+import sys
+
+from voxpath.errors import ConfigError
+from voxpath.tracking.store import Store
+
+
+def serve(port: int) -> None:
+    """Replace this process with one light MLflow server on loopback."""
+    uri = os.environ.get("MLFLOW_TRACKING_URI", "")
+    if uri.startswith(("http:", "https:")):
+        raise ConfigError(
+            "MLFLOW_TRACKING_URI names a server, which has its own UI: open that address"
+        )
+    store = Store()
+    print(f"MLflow UI at http://127.0.0.1:{port} (Ctrl-C stops it)", flush=True)
+    options = [
+        "--backend-store-uri",
+        store.uri,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--workers",
+        "1",
+    ]
+    environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    os.execve(sys.executable, [sys.executable, "-m", "mlflow", "server", *options], environment)
