@@ -26,4 +26,23 @@ pipeline:
   demo:
     overrides: ""
   runs:
-    svd_multiclass: {first: svd, second: svd, overrides: ""}
+    svd_multiclass: {corpus: svd, overrides: ""}
+    svd_binary: {corpus: svd, overrides: ""}
+    svd_diagnoses: {corpus: svd, overrides: ""}
+    voiced_multiclass: {corpus: voiced, overrides: ""}
+    voiced_binary: {corpus: voiced, overrides: ""}
+    svd_paralysis_male: {corpus: svd, overrides: ""}
+    svd_edema_female: {corpus: svd, overrides: ""}
+    svd_attractor: {corpus: svd, overrides: ""}
+  pooled:
+    svd_to_voiced: {overrides: ""}
+    svd_and_voiced: {overrides: ""}
+  # The same experiments under their papers' own, leaky protocols.
+  leaky:
+    svd_multiclass: {method: cgan_ifcm}
+    svd_binary: {method: cgan_ifcm}
+    voiced_multiclass: {method: cgan_ifcm}
+    voiced_binary: {method: cgan_ifcm}
+    svd_paralysis_male: {method: lpc_linear}
+    svd_edema_female: {method: lpc_linear}
+    svd_attractor: {method: hmm_dissimilarity}

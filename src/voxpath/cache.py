@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -29,11 +28,21 @@ def _plain(value: Any) -> Any:
 
 
 @cache
+def source_digest(*packages: str) -> str:
+    """Changes with the source of these packages of voxpath."""
+    root = Path(__file__).parent
+    return digest(
+        [path.read_bytes() for p in packages for path in sorted((root / p).rglob("*.py"))]
+    )
+
+
+@cache
 def code_digest() -> str:
-    """Changes with voxpath's source and with the libraries that fit models."""
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    """Changes with any of voxpath's source, and with the libraries that fit models."""
+    from importlib.metadata import version
+
     libraries = ("numpy", "scipy", "scikit-learn", "optuna", "torch", "hmmlearn")
-    return digest(sources, [version(name) for name in libraries])
+    return digest(source_digest("."), [version(name) for name in libraries])
 
 
 def to_bytes(arrays: Arrays) -> bytes:

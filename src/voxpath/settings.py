@@ -34,7 +34,9 @@ def parse_kind(data: Any, base: type[T], where: str) -> T:
 
     Only classes in the package that defines `base` qualify, so a file cannot name code to run.
     """
-    return parse(data, _subclasses(base), where)  # type: ignore[no-any-return]
+    family: type = base
+    union: type[T] = _subclasses(family)
+    return parse(data, union, where)
 
 
 @functools.cache
@@ -42,7 +44,7 @@ def _subclasses(base: type) -> Any:
     package = importlib.import_module(base.__module__.rpartition(".")[0])
     for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
         importlib.import_module(module.name)
-    found = base.__subclasses__()
+    found: list[type] = base.__subclasses__()
     for kind in found:
         found += kind.__subclasses__()
     return functools.reduce(operator.or_, found)

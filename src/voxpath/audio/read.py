@@ -79,7 +79,7 @@ def _open(path: Path) -> Iterator[BinaryIO]:
         if not path.is_file():
             raise AudioError("no recordings in this folder" if path.is_dir() else "file not found")
         _check_size(path.stat().st_size)
-        with path.open("rb") as file:
+        with path.open("rb", buffering=0) as file:
             yield file
     except OSError as error:
         raise AudioError(f"cannot be read: {error.strerror or error}") from error
@@ -98,7 +98,9 @@ def _decode(file: BinaryIO) -> Sound:
     if start == nsp.MAGIC:
         return nsp.decode_nsp(file.read())
     try:
-        with soundfile.SoundFile(file) as sound:
+        # Given a descriptor, libsndfile reads without calling back into Python.
+        handle = file if isinstance(file, io.BytesIO) else os.dup(file.fileno())
+        with soundfile.SoundFile(handle) as sound:
             if 0 < sound.frames < _UNKNOWN_LENGTH:
                 check_limits(sound.frames, sound.samplerate, sound.channels)
                 lossy = not sound.subtype.startswith(_LOSSLESS)

@@ -18,7 +18,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from voxpath.arrays import Array, Arrays, balanced_weights
-from voxpath.balancing import rows_to_add
 
 NOISE = 8
 HIDDEN = 32
@@ -83,17 +82,19 @@ class ConditionalGans(LightningModule):
         return torch.optim.Adam(groups, betas=(0.5, 0.999), fused=True)
 
 
-def generate(sets: Sequence[tuple[Array, Array, Array]], *, steps: int, seed: int) -> list[Arrays]:
-    """Train one GAN per (x, y, metadata); return its synthetic `x` and `y`, and its `losses`.
+def generate(
+    sets: Sequence[tuple[Array, Array, Array, Array]], *, steps: int, seed: int
+) -> list[Arrays]:
+    """Train one GAN per (x, y, metadata, rows wanted of each class).
 
-    Features and metadata should be standardised. Metadata for new rows comes from real rows of the
-    same class.
+    Each result has the synthetic `x` and `y`, and the `losses`. Features and metadata should be
+    standardised. Metadata for new rows comes from real rows of the same class.
     """
-    classes = max(int(y.max()) for _, y, _ in sets) + 1
-    tables = [np.hstack([x, np.eye(classes)[y], metadata]) for x, y, metadata in sets]
+    classes = max(int(y.max()) for _, y, *_ in sets) + 1
+    tables = [np.hstack([x, np.eye(classes)[y], metadata]) for x, y, metadata, _ in sets]
     draws = np.random.default_rng(seed).random((steps, BATCH))
     batches, offset = [], 0
-    for _, y, _ in sets:
+    for _, y, *_ in sets:
         cumulative = np.cumsum(balanced_weights(y))
         batches.append(offset + np.searchsorted(cumulative, draws * cumulative[-1]))
         offset += len(y)
@@ -110,10 +111,11 @@ def generate(sets: Sequence[tuple[Array, Array, Array]], *, steps: int, seed: in
         )
         trainer.fit(gans, range(steps))
     results = []
-    for i, ((x, y, _), rows) in enumerate(zip(sets, tables, strict=True)):
+    for i, ((x, y, _, wanted), rows) in enumerate(zip(sets, tables, strict=True)):
         random = np.random.default_rng([seed, 1])
-        wanted = enumerate(rows_to_add(y))
-        like = np.concatenate([random.choice(np.flatnonzero(y == k), n) for k, n in wanted])
+        like = np.concatenate(
+            [random.choice(np.flatnonzero(y == k), n) for k, n in enumerate(wanted)]
+        )
         inputs = np.hstack([random.standard_normal((len(like), NOISE)), rows[like, features:]])
         with torch.no_grad():
             new = gans.generator(

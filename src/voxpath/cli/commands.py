@@ -43,7 +43,8 @@ def measure(options: Namespace) -> int:
     )
     if options.format == "table":
         print(
-            f"\nf0 searched from {options.f0_floor:g} to {options.f0_ceiling:g} Hz. --format csv gives every measure and setting."
+            f"\nf0 searched from {options.f0_floor:g} to {options.f0_ceiling:g} Hz. "
+            "--format csv gives every measure and setting."
         )
     return _status(results)
 
@@ -134,7 +135,7 @@ def _options(model: "Detector", options: Namespace) -> "Options":
 
 
 def _flat(result: Mapping[str, Any], nested: str, prefix: str) -> dict[str, Any]:
-    row = {}
+    row: dict[str, Any] = {}
     for key, value in result.items():
         row |= (
             {prefix + name: each for name, each in value.items()} if key == nested else {key: value}

@@ -37,12 +37,20 @@ def features(run: str, *overrides: str) -> None:
     write_atomically(STAGES / "features" / f"{run}.csv", measures_csv(dataset))
 
 
-def comparison(out: str, *folders: str) -> None:
-    """Write the results page."""
+def comparison(out: str) -> None:
+    """Write the results page from the runs that `params.yaml` lists."""
+    import msgspec
+
     from voxpath.evaluation.results import read_results
     from voxpath.reports.papers import results_files
 
-    for name, data in results_files([read_results(folder) for folder in folders]).items():
+    pipeline = msgspec.yaml.decode(Path("params.yaml").read_bytes())["pipeline"]
+    runs = [
+        *pipeline["runs"],
+        *pipeline["pooled"],
+        *(f"{name}_leaky" for name in pipeline["leaky"]),
+    ]
+    for name, data in results_files([read_results(Path("results", run)) for run in runs]).items():
         write_atomically(Path(out, name), data)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import soundfile
 from msgspec import Meta
 
-from voxpath.cache import code_digest, digest
+from voxpath.cache import digest, source_digest
 from voxpath.corpora.base import Corpus, Listing
 from voxpath.files import write_atomically
 from voxpath.settings import Count
@@ -55,7 +55,7 @@ class Demo(Corpus, frozen=True, tag="demo"):
         return Listing([visit for visit, _ in self._plan()])
 
     def _label(self) -> str:
-        return f"{self.credit}\nGenerator: {digest(self, code_digest())}\n"
+        return f"{self.credit}\nGenerator: {digest(self, source_digest('audio', 'corpora'))}\n"
 
     def _plan(self) -> list[tuple[Visit, list[float]]]:
         """Each visit with its f0, jitter, shimmer, HNR and vocal tract scale."""

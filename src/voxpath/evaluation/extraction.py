@@ -6,7 +6,7 @@ from pathlib import Path
 
 from voxpath.arrays import Arrays
 from voxpath.audio.read import content_hash, read
-from voxpath.cache import Cache, digest
+from voxpath.cache import Cache, digest, source_digest
 from voxpath.errors import AudioError
 from voxpath.features.extractor import Extractor
 from voxpath.features.voice import Analysis, Voice
@@ -28,7 +28,8 @@ def extract(
     paths: Sequence[Path], extractors: Sequence[Extractor], analysis: Analysis, cache: Cache
 ) -> dict[Path, Extracted]:
     """Read what the cache has, and have the workers compute and store the rest."""
-    keys = {extractor: digest(extractor, extractor.version, analysis) for extractor in extractors}
+    code = source_digest("audio", "features")
+    keys = {extractor: digest(extractor, code, analysis) for extractor in extractors}
     results, pending = {}, []
     for path in dict.fromkeys(paths):
         try:

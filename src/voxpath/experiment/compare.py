@@ -34,7 +34,10 @@ class Comparison:
 
         if Path(path).suffix.lower() not in (".html", ".htm"):
             raise ConfigError(f"{path}: the page's name must end in .html")
-        tests = "95% paired bootstrap over speakers; two-sided Wilcoxon on per-fold EQA; Holm over a method's rivals."
+        tests = (
+            "95% paired bootstrap over speakers; two-sided Wilcoxon test on per-fold EQA; "
+            "Holm's correction over a method's rivals."
+        )
         sections = {
             "Ranking": ("All on the same visits and folds.", tables.ranking(self.metrics)),
             "Paired tests": (tests, tables.pairs(self.pairs)),
@@ -60,7 +63,8 @@ def compare(
     runs, common = [read_results(path) for path in paths], Path(os.path.commonpath(paths))
     if unknown := set(methods or ()) - {name for run in runs for name in run.info.methods}:
         raise ConfigError(f"none of these runs has {', '.join(sorted(unknown))}")
-    metrics, predictions, notes = {}, {}, []
+    predictions: dict[str, Predictions] = {}
+    metrics, notes = {}, []
     for run in runs:
         _check_paired(runs[0], run)
         label = run.folder.relative_to(common).as_posix() + " (LEAKY run)" * run.info.leaky

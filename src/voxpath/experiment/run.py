@@ -121,9 +121,8 @@ def _evaluate(
     settings, dataset = setup.settings, setup.dataset(cache)
     if settings.cv.shuffle_labels:
         y = shuffle_between_speakers(dataset.cohort.speakers, dataset.cohort.y, settings.seed)
-        selection, cohort = (
-            dataclasses.replace(each, y=y) for each in (dataset.selection, dataset.cohort)
-        )
+        selection = dataclasses.replace(dataset.selection, y=y)
+        cohort = dataclasses.replace(dataset.cohort, y=y)
         dataset = Dataset(selection, cohort, dataset.analysis, dataset.data_hash)
     plan = plan_folds(dataset.selection, settings.cv, settings.seed)
     outcomes = cross_validate(setup.methods, dataset, plan, settings.recipe, cache)
@@ -138,7 +137,7 @@ def _evaluate(
         if settings.protocol == "paper" and leaky.has_protocol(method)
     }
     metrics = {name: scores[name] for name in ranked} | {
-        f"{name}_leaky": l.metrics for name, l in leaks.items()
+        f"{name}_leaky": leak.metrics for name, leak in leaks.items()
     }
     predictions = {name: outcomes[name].predictions for name in ranked}
     results = Results(out, _describe(setup, dataset, ranked), metrics, predictions, leaks)

@@ -8,9 +8,17 @@ from scipy import fft
 
 from voxpath.arrays import Array, Arrays
 from voxpath.features.extractor import Extractor
-from voxpath.features.frames import frame, hann
+from voxpath.features.frames import blockwise, frame, hann, power_spectra
 from voxpath.features.measures import MEASURES, take_measures
-from voxpath.features.voice import RATE, SPECTRUM_HOP, SPECTRUM_SIZE, Voice, band_sums
+from voxpath.features.voice import (
+    MAX_RATE,
+    NOISE_BANDS_HZ,
+    RATE,
+    SPECTRUM_HOP,
+    SPECTRUM_SIZE,
+    Voice,
+    band_sums,
+)
 
 GROUPS = {
     "clinical measures": 16,
@@ -27,11 +35,13 @@ GROUPS = {
     "modulation": 36,
     "loudness change": 8,
     "course over time": 96,
+    "sound above 7 kHz": 40,
 }
 """The parts of `values`, in order, with their sizes."""
 
 _TOP_HZ = 7200
 _BANDS_HZ = np.array([60, 400, 800, 1300, 2000, 3000, 4000, 5500, _TOP_HZ])
+_MEL_CORNERS_HZ = np.geomspace(50 + 700, _TOP_HZ + 700, 42) - 700
 _MODULATION_HZ = np.array([0.5, 2, 4, 8, 16, 32, 49.9])
 _HARMONICS = np.array([0.5, 1, 1.5, 2, 2.5, 3, 4, 5])
 _FIVE = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
@@ -44,7 +54,7 @@ _FLOOR = 1e-7
 class Acoustic(Extractor, frozen=True):
     """`values`: statistics in the order of `GROUPS`. `frames`: 20 MFCCs and 10 source features."""
 
-    top_hz: ClassVar[float] = _TOP_HZ
+    top_hz: ClassVar[float] = 10_200
 
     def __call__(self, voice: Voice) -> Arrays:
         spectra = voice.spectra
@@ -54,13 +64,14 @@ class Acoustic(Extractor, frozen=True):
         level = 10 * np.log10(spectra.sum(axis=1) + 1e-9)
         active = level > -20
         used = voiced if voiced.sum() >= 5 else active
-        mel = spectra @ mel_filters()
+        mel = spectra @ mel_filters() * _heard(voice, _MEL_CORNERS_HZ[:-1])
         mel_db = 10 * np.log10(mel + _FLOOR)
         coarse_db = 10 * np.log10(mel[:, ::2] + mel[:, 1::2] + _FLOOR)
         mfcc = fft.dct(mel_db, norm="ortho")[:, :20]
         semitones = 12 * np.log2(RATE / np.where(voiced, period, np.nan))
         regularity = -np.log(1.001 - np.resize(voice.pitch.strength, count))
         harmonic, subharmonic = _harmonicity(spectra[voiced], period[voiced])
+        harmonic, subharmonic = (h * _heard(voice, _BANDS_HZ) for h in (harmonic, subharmonic))
         total, noise = voice.band_energies.transpose(1, 0, 2)
         melody = np.zeros(count)
         if voiced.any():
@@ -72,7 +83,7 @@ class Acoustic(Extractor, frozen=True):
             _pitch_movement(semitones),
             _cycle_regularity(voice, regularity[active]),
             np.append(_quantiles(voice.peak_prominence_db, _FIVE), voice.peak_prominence_db.std()),
-            _moments(10 * np.log10(total / noise)),
+            _moments(10 * np.log10(total / noise) * _heard(voice, NOISE_BANDS_HZ)),
             _moments(harmonic),
             _moments(subharmonic[:, :5]),
             _harmonic_levels(spectra[voiced], period[voiced], level[voiced]),
@@ -82,6 +93,7 @@ class Acoustic(Extractor, frozen=True):
             _modulation(np.column_stack([mel_db.reshape(count, 5, 8).mean(axis=2), level])),
             np.append(_quantiles(level, _FIVE), _log_steps(level, 1, 0.01)[[0, 1, 3]]),
             _course(np.column_stack([mfcc[:, :10], regularity, melody]), active),
+            _high_bands(voice),
         ]
         frames = np.zeros((count, 30), np.float32)
         frames[:, :20], frames[:, 20], frames[:, 21] = mfcc, regularity, melody
@@ -98,10 +110,14 @@ def mel_filters() -> Array:
 
     These equal `librosa.filters.mel`, whose import would double the time of `predict`.
     """
-    corners = np.geomspace(50 + 700, _TOP_HZ + 700, 42) - 700
     hz = fft.rfftfreq(SPECTRUM_SIZE, 1 / RATE)
-    triangles = [np.interp(hz, corners[i : i + 3], [0, 1, 0]) for i in range(40)]
+    triangles = [np.interp(hz, _MEL_CORNERS_HZ[i : i + 3], [0, 1, 0]) for i in range(40)]
     return np.column_stack(triangles).astype(np.float32)
+
+
+def _heard(voice: Voice, edges_hz: Array) -> Array:
+    """Which bands start within the analysed bandwidth. The rest hold only a filter's leakage."""
+    return np.asarray(edges_hz[:-1] < (voice.analysis.rate_limit or MAX_RATE) / 2)
 
 
 def _quantiles(values: Array, levels: Array) -> Array:
@@ -178,6 +194,7 @@ def _excitation(voice: Voice, used: Array) -> Array:
     bins = np.arange(size // 2 + 1) * (SPECTRUM_SIZE / size)
     gain = np.interp(bins, np.arange(len(envelope)), envelope**-0.5).astype(np.float32)
     bands = frame(fft.rfft(voice.signal, size) * gain, width, 3 * width // 4)[:9]
+    bands = bands * _heard(voice, np.arange(10) * 750 + 250)[:, None]
     hilbert = np.abs(fft.ifft(bands * hann(width), 2 * width))  # sampled at 2000 Hz
     windows = np.lib.stride_tricks.sliding_window_view(hilbert, 80, axis=1)[:, ::20]
     chosen = windows.transpose(1, 0, 2)[np.flatnonzero(used[: windows.shape[1]])[::2]]
@@ -207,3 +224,19 @@ def _course(tracks: Array, active: Array) -> Array:
     progress = np.cumsum(active) / active.sum() * _SEGMENTS
     weights = np.exp(-2 * (progress - np.arange(0.5, _SEGMENTS)[:, None]) ** 2) * active
     return np.ravel(weights @ tracks / (weights.sum(axis=1, keepdims=True) + 1e-9))
+
+
+def _high_bands(voice: Voice) -> Array:
+    """The level, and its spread and change, in eight bands from 7 to 10.2 kHz."""
+    size, edges = 512, np.arange(144, 209, 8)
+    heard = _heard(voice, edges * MAX_RATE / size)
+    if not heard.any():
+        return np.zeros(GROUPS["sound above 7 kHz"])
+
+    def bands(frames: Array) -> Array:
+        return np.add.reduceat(power_spectra(frames, hann(size), size), edges, axis=1)[:, :-1]
+
+    power = blockwise(bands, frame(voice.at(MAX_RATE), size, MAX_RATE // 100))
+    level = np.log(power * heard / (size / 2 * np.sum(hann(size) ** 2)) + 10 * _FLOOR)
+    variation = np.append(level.std(axis=0), np.abs(np.diff(level, axis=0)).mean(axis=0))
+    return np.append(_quantiles(level, np.array([0.1, 0.5, 0.9])), np.log(variation + 0.01))

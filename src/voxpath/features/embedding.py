@@ -58,7 +58,7 @@ class _Encoder:
         from torch.nn.utils import parametrize
 
         transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.disable_progress_bar()
         folder, _ = _locate(settings.model)
         safe: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
         config = transformers.AutoConfig.from_pretrained(folder, **safe)

@@ -11,10 +11,10 @@ from voxpath.settings import Settings
 
 
 class Extractor(Settings, frozen=True, tag=True):
-    """A pure function of a recording. Its output is cached by content, settings and `version`."""
+    """A pure function of a recording. Its output is cached by content, settings and source code."""
 
     version: ClassVar[int] = 1
-    """Raise this when the output changes; saved models name the version they need."""
+    """Saved models name the version that they need, and every later release must provide it."""
     top_hz: ClassVar[float] = MAX_RATE / 2
     """The highest frequency that affects the output."""
 

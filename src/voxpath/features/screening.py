@@ -106,7 +106,7 @@ def profile(voice: Voice) -> Profile:
     margin = 0.015 * (high - low)
     quiet, loud = np.percentile(level, [25, 90])
     falls = (level[:-5] - level[5:])[active[:-5]]
-    return Profile(
+    measured = Profile(
         rate=voice.sound.rate,
         bandwidth_hz=_bandwidth_hz(samples / np.float32(high - low), voice.sound.rate),
         seconds=(active.sum() + 3) / 100,
@@ -122,6 +122,7 @@ def profile(voice: Voice) -> Profile:
         clipped=np.count_nonzero((samples > high - margin) | (samples < low + margin))
         / len(samples),
     )
+    return Profile(*map(float, measured))
 
 
 def _db(power: Array, floor: float) -> Array:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-
 from typing import Annotated
 
 import numpy as np

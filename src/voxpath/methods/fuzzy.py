@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta
 
 from voxpath.arrays import Array, Arrays, balanced_weights, nest, part
-from voxpath.balancing import smote
+from voxpath.balancing import rows_to_add, smote
 from voxpath.cache import Cache, code_digest, digest
 from voxpath.methods.base import Method, Problem, Rows
 from voxpath.methods.four_measures import FourMeasures
@@ -75,7 +75,7 @@ class Fuzzy(FourMeasures, Method, frozen=True, tag="fuzzy"):
             return [smote.interpolate(p.x, p.y, p.seed) for p in problems]
         if self.balancing != "cgan":
             return [{"x": p.x[:0], "y": p.y[:0]} for p in problems]
-        sets, seed = [(p.x, p.y, p.metadata) for p in problems], problems[0].seed
+        sets, seed = [(p.x, p.y, p.metadata, rows_to_add(p.y)) for p in problems], problems[0].seed
 
         def train() -> Arrays:
             from voxpath.balancing.cgan import generate

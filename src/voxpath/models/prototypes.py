@@ -32,7 +32,7 @@ def select_prototypes(dissimilarities: Array, y: Array, gamma: float) -> Array:
                 bounds=(0, gamma),
                 options={"presolve": False},
             )
-            excess = np.where(active, 0, np.abs(signed @ result.x) - 1)
+            excess = np.where(active, 0, np.abs(signed @ np.asarray(result.x)) - 1)
             broken = np.argsort(-excess)[:60]
             if excess[broken[0]] < 1e-6:
                 break

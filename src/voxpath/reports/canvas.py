@@ -17,7 +17,7 @@ _STYLE: dict[Any, Any] = {
     "axes.titley": 1.0,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "svg.fonttype": "none",
     "svg.hashsalt": "voxpath",
     "text.parse_math": False,

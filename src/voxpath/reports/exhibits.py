@@ -55,7 +55,7 @@ def phase_portraits(figure: Figure, arrays: Arrays, classes: list[str]) -> None:
         ax.set_axis_off()
 
 
-EXHIBITS: dict[str, tuple[Callable[[Figure, Arrays, list[str]], None], tuple[float, float]]] = {
+EXHIBITS: dict[str, tuple[Callable[..., None], tuple[float, float]]] = {
     "pareto_front": (pareto_front, (4.2, 3.5)),
     "gan_losses": (gan_losses, (4.2, 3.5)),
     "generated": (generated, (8.4, 3.5)),

@@ -110,11 +110,11 @@ class Run:
         self.store.client.log_batch(
             run,
             points,
-            [Param(key, str(value)[:500]) for key, value in params.items()],  # type: ignore[no-untyped-call]
+            [Param(key, str(value)[:500]) for key, value in params.items()],
             [
                 RunTag(key, str(value).lower() if isinstance(value, bool) else value)
                 for key, value in tags.items()
-            ],  # type: ignore[no-untyped-call]
+            ],
         )
 
     def _upload(self, run: str, folder: Path, names: list[str]) -> None:
@@ -142,7 +142,7 @@ def tracked(uri: str | None, experiment: str, name: str) -> Iterator[Run]:
 
 
 def _flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in config.items():
         flat |= (
             _flatten(value, f"{prefix}{key}.")

@@ -57,13 +57,15 @@ class Store:
     def experiment_id(self, name: str) -> str:
         """Find or create an experiment. A local store keeps its artifacts beside the database."""
         if not (experiment := self.client.get_experiment_by_name(name)):
-            location = self.database and (self.database.parent / _ARTIFACTS / name).as_uri()
+            location = (
+                (self.database.parent / _ARTIFACTS / name).as_uri() if self.database else None
+            )
             kind = {"mlflow.experimentKind": "custom_model_development"}
             with suppress(MlflowException):  # another run may just have created it on a server
                 return self.client.create_experiment(name, location, kind)
             experiment = self.client.get_experiment_by_name(name)
         if experiment is None:
-            raise MlflowException(f"experiment {name} could not be created")  # type: ignore[no-untyped-call]
+            raise MlflowException(f"experiment {name} could not be created")
         if experiment.lifecycle_stage == "deleted":
             self.client.restore_experiment(experiment.experiment_id)
         return str(experiment.experiment_id)
@@ -82,8 +84,8 @@ class Store:
                         ("experiments", "artifact_location"),
                         ("runs", "artifact_uri"),
                     ):
-                        update = f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE experiment_id = ?"
-                        db.execute(update, (old, new, key))
+                        update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
+                        db.execute(f"{update} WHERE experiment_id = ?", (old, new, key))
 
     def _close_dead_runs(self) -> None:
         """A killed process cannot close its own run, so the next one on the machine does."""

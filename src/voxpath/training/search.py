@@ -49,4 +49,5 @@ def run_search(
 def pareto_front(objectives: Array) -> Array:
     """Which rows no other row matches in every objective and beats in one."""
     others, rows = objectives[None], objectives[:, None]
-    return np.asarray(~((others >= rows).all(axis=2) & (others > rows).any(axis=2)).any(axis=1))
+    beaten = np.all(others >= rows, axis=2) & np.any(others > rows, axis=2)
+    return np.asarray(~np.any(beaten, axis=1))

@@ -1,0 +1,36 @@
+EXPERIMENT ?= demo
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: train test lint bench install lock
+
+train: $(READY)
+	$(BIN)/python -m src.train +experiment=$(EXPERIMENT) $(ARGS)
+
+test: $(READY)
+	$(BIN)/python -m pytest -n 2 --dist loadgroup $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(READY)
+	$(BIN)/python -m pip install --quiet -c requirements.lock -r benchmarks/requirements.txt
+	$(BIN)/python -m benchmarks $(ARGS)
+
+install: $(READY)
+
+$(READY): requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+# Resolves afresh in a scratch environment. torch is held so that its build does not change by chance.
+lock:
+	$(PYTHON) -m venv --clear build/lock
+	build/lock/bin/python -m pip install --quiet torch==2.13.0 '.[dev]'
+	build/lock/bin/python -m pip freeze --exclude voxpath | sed 's/+cpu$$//' > requirements.lock
