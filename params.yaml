@@ -6,7 +6,6 @@ features:
   f0_ceiling_hz: 600
 cv:
   folds: 10
-  inner_folds: 3
 search:
   trials: 20
   random_trials: 10

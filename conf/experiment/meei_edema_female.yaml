@@ -7,3 +7,5 @@ defaults:
   - override /decision: hull
 
 name: meei_edema_female
+cv:
+  inner_folds: 10 # hull thresholds carry over best from models close to the final one

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from imblearn.base import BaseSampler
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
@@ -155,17 +156,12 @@ class CGANSampler(BaseSampler):  # type: ignore[misc]
         self.steps = steps
         self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = False
-        return tags
-
-    def _check_X_y(self, X: Any, y: Any, accept_sparse: Any = None) -> Any:
-        return super()._check_X_y(X, y, accept_sparse=False)
-
-    def _fit_resample(self, X: Array, y: Array) -> tuple[Array, Array]:
+    def _fit_resample(self, X: Any, y: Array) -> tuple[Any, Array]:
         from voxpath.balancing.cgan import generate
 
+        if issparse(X):
+            dense, labels = self._fit_resample(X.toarray(), y)
+            return type(X)(dense), labels
         classes, index = np.unique(y, return_inverse=True)
         wanted = np.array([self.sampling_strategy_.get(name, 0) for name in classes])
         scaler = fit_scaler(X.astype(np.float64))

@@ -20,7 +20,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from voxpath.errors import ConfigError
+from voxpath.errors import ConfigError, VoxpathError
 from voxpath.experiment.settings import Experiment
 from voxpath.settings import parse
 
@@ -75,10 +75,26 @@ def run_hydra(arguments: Sequence[str]) -> None:
     sys.argv[1:] = map(_quoted, arguments)
     os.environ["HYDRA_FULL_ERROR"] = "1"  # errors then reach us instead of being printed
     with _hydra():
-        hydra.main(str(ROOT / "conf"), "voxpath", version_base="1.3")(_task)()
+        try:
+            hydra.main(str(ROOT / "conf"), "voxpath", version_base="1.3")(_task)()
+        except _PastHydra as carrier:
+            raise carrier.args[0] from None
+
+
+class _PastHydra(BaseException):
+    """Carries the error of a single run, to which Hydra would add a line about its job."""
 
 
 def _task(config: DictConfig) -> None:
+    try:
+        _run_and_show(config)
+    except (VoxpathError, OSError, OmegaConfBaseException) as error:
+        if HydraConfig.get().mode == RunMode.MULTIRUN:
+            raise
+        raise _PastHydra(error) from error
+
+
+def _run_and_show(config: DictConfig) -> None:
     from voxpath.reports.tables import ranking
 
     hydra_config = HydraConfig.get()

@@ -76,6 +76,8 @@ def read_table(
         raise MissingColumnsError(f"{path}: no column {wanted} among {found}", missing)
     if workbook and len(complete := {sheet for lacking, sheet, _ in headers if not lacking}) > 1:
         raise CorpusError(f"{path}: sheets {sorted(complete)} each hold a table; set corpus.sheet")
+    if not workbook and any("\n" in cell for cells in grids[name] for cell in cells):
+        _parse(path, path.read_text(encoding), name, strict=True)  # a stray quote swallows rows
     return list(_rows(path, grids[name], start, columns, delimited=not workbook))
 
 
@@ -122,12 +124,21 @@ def _delimited(path: Path, encoding: str) -> Iterator[tuple[str, _Grid]]:
             "or name its encoding, as in corpus.encoding=cp1252 or corpus.encoding=utf-16"
         ) from error
     for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        try:
-            grid = [[_text(cell) for cell in cells] for cells in reader]
-        except csv.Error as error:
-            raise CorpusError(f"{path}, line {reader.line_num}: {error}") from error
-        yield delimiter, grid
+        yield delimiter, _parse(path, text, delimiter, strict=False)
+
+
+def _parse(path: Path, text: str, delimiter: str, *, strict: bool) -> _Grid:
+    grid: _Grid = []
+    try:
+        for cells in csv.reader(
+            io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict
+        ):
+            grid.append([_text(cell) for cell in cells])
+    except csv.Error as error:
+        raise CorpusError(
+            f"{path}, line {len(grid) + 1}: a quote is not closed ({error})"
+        ) from error
+    return grid
 
 
 def _sheets(path: Path, only: str | None) -> Iterator[tuple[str, _Grid]]:

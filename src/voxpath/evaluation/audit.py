@@ -22,7 +22,7 @@ GROUP_COLUMNS = (
     "auc",
     "referred",
 )
-_MIN_DIAGNOSIS = 5
+_MIN_GROUP = 5
 
 
 def subgroups(table: Predictions) -> list[dict[str, Any]]:
@@ -37,7 +37,7 @@ def subgroups(table: Predictions) -> list[dict[str, Any]]:
         for name in filter(None, names.split("; ")):
             diagnosed[name][row] = True
     for name, members in sorted(diagnosed.items(), key=lambda item: -item[1].sum()):
-        if members.sum() >= _MIN_DIAGNOSIS:
+        if members.sum() >= _MIN_GROUP:
             groups["diagnosis", name] = members
     ill, flagged, score = table.y > 0, table["predicted"] > 0, table.p_disorder
     referred = table["decision"] == len(table.classes)
@@ -61,6 +61,16 @@ def subgroups(table: Predictions) -> list[dict[str, Any]]:
             )
             rows.append(dict(zip(GROUP_COLUMNS, cells, strict=True)))
     return rows
+
+
+def age_caveat(groups: list[dict[str, Any]]) -> list[str]:
+    """A warning for each age band in which healthy speakers are often taken for patients."""
+    return [
+        f"Forced to choose, it calls only {row['specificity']:.0%} of healthy speakers aged "
+        f"{row['group']} healthy ({row['healthy']} visits)."
+        for row in groups
+        if row["by"] == "age" and row["healthy"] >= _MIN_GROUP and row["specificity"] < 0.6
+    ]
 
 
 def _mean(values: Array) -> float:

@@ -48,7 +48,7 @@ def paper_protocol(
 ) -> Leak:
     """Evaluate a method for which `has_protocol` holds in the way its paper did."""
     if isinstance(method, LpcDiscriminant):
-        return _frames_at_random(method, cohort, recipe)
+        return _frames_at_random(method, cohort, plan, recipe)
     if isinstance(method, HmmDissimilarity):
         return _prototypes_outside_the_loop(method, cohort, recipe.seed)
     return _tuned_on_test_folds(method, cohort, plan, recipe.seed, cache)
@@ -68,14 +68,18 @@ def _best_threshold(y: Array, scores: Array) -> Array:
     return (score > hull.minimum_cost_point(hull.roc(y > 0, score))).astype(int)
 
 
-def _frames_at_random(method: LpcDiscriminant, cohort: Cohort, recipe: Recipe) -> Leak:
+def _frames_at_random(method: LpcDiscriminant, cohort: Cohort, plan: Plan, recipe: Recipe) -> Leak:
     visits = method.frames(cohort.rows)
     x, y = np.vstack(visits), np.repeat(cohort.y, [len(frames) for frames in visits])
     test, design = np.split(np.random.default_rng(recipe.seed).permutation(len(y)), [len(y) // 5])
-    state = fit_discriminants(
-        x[design], y[design], np.ones(len(design)), quadratic=method.quadratic
-    )
-    scores, truth = discriminants(state, x[test]), y[test]
+
+    def scored(design: Array, test: Array) -> Array:
+        state = fit_discriminants(
+            x[design], y[design], np.ones(len(y))[design], quadratic=method.quadratic
+        )
+        return discriminants(state, x[test])
+
+    scores, truth = scored(design, test), y[test]
     figures = _figures(truth, _best_threshold(truth, scores), scores)
     action = recipe.policy.decide(recipe.policy.fit(scores, truth), scores).action
     accepted = action < scores.shape[1]
@@ -86,7 +90,16 @@ def _frames_at_random(method: LpcDiscriminant, cohort: Cohort, recipe: Recipe) -
         figures["accepted_accuracy_half_width"] = metrics.accuracy_half_width(
             accuracy, int(accepted.sum())
         )
-    return Leak("Frames split 80/20 at random, with thresholds picked on the test frames", figures)
+    # Single frames are harder than whole visits, so the like-for-like figure is per frame too.
+    fold = np.repeat(plan.fold, [len(frames) for frames in visits])
+    unseen = np.vstack([scored(fold != k, fold == k) for k in range(fold.max() + 1)])
+    truth = np.concatenate([y[fold == k] for k in range(fold.max() + 1)])
+    figures["frame_auc_on_unseen_speakers"] = honest = metrics.macro_auc(truth, softmax(unseen))
+    description = (
+        f"Single frames, which score AUC {honest:.3f} when split by speaker, "
+        "split 80/20 at random with thresholds picked on the test frames"
+    )
+    return Leak(description, figures)
 
 
 def _prototypes_outside_the_loop(method: HmmDissimilarity, cohort: Cohort, seed: int) -> Leak:

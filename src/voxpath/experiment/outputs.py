@@ -84,7 +84,11 @@ def run_files(
         if search := part("pareto_front", outcome.exhibits):
             own["pareto_front.csv"] = _search_csv(methods[name], search)
         if not info.leaky:
-            caveats = [audit.verdict(name, comparison), *info.notes[info.synthetic :]]
+            caveats = [
+                audit.verdict(name, comparison),
+                *audit.age_caveat(sections[name].subgroups),
+                *info.notes[info.synthetic :],
+            ]
             model = _detector(results, name, outcome.fitted, dataset, plan, policy, caveats)
             own |= {f"model/{file}": data for file, data in _model_folder(model).items()}
         files |= {f"{name}/{file}": data for file, data in own.items()}

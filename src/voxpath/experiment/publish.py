@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import msgspec
@@ -16,10 +16,17 @@ _STAGING, _READY, _LOCK = ".voxpath-staging", ".voxpath-ready", ".voxpath-lock"
 
 
 def check_output(out: Path, names: Iterable[str]) -> None:
-    """Refuse a folder in which any of `names` exists and no run of ours wrote it."""
-    if out.exists() and not out.is_dir():
-        raise ConfigError(f"out={out} is a file, not a folder")
-    ours = _owned(out) | _owned(out / _READY)
+    """Finish any interrupted `published`, and make sure that a run could write `names`."""
+    nearest = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise ConfigError(f"out={out}: {nearest} is not a folder that can be written")
+    with FileLock(out / _LOCK) if (out / _LOCK).exists() else nullcontext():
+        _move_in(out)
+        _refuse_foreign(out, names)
+
+
+def _refuse_foreign(out: Path, names: Iterable[str]) -> None:
+    ours = _owned(out)
     for name in names:
         path = out / name
         blocked = any((out / parent).is_file() for parent in Path(name).parents)
@@ -28,16 +35,18 @@ def check_output(out: Path, names: Iterable[str]) -> None:
             raise ConfigError(f"{path} exists and voxpath did not write it; choose another out=")
 
 
-def publish(out: Path, files: Mapping[str, bytes]) -> None:
+@contextmanager
+def published(out: Path, files: Mapping[str, bytes]) -> Iterator[None]:
     """Write everything aside, commit it with one rename, then move it into place.
 
-    A failure before the rename leaves the old results; after it, `recover` finishes the move.
+    A failure before the rename leaves the old results; after it, the next run finishes the move.
+    No other run touches the folder until the block ends.
     """
     out.mkdir(parents=True, exist_ok=True)
     staging = out / _STAGING
     with FileLock(out / _LOCK):
         _move_in(out)
-        check_output(out, files)
+        _refuse_foreign(out, files)
         shutil.rmtree(staging, ignore_errors=True)
         try:
             for name, data in files.items():
@@ -49,13 +58,7 @@ def publish(out: Path, files: Mapping[str, bytes]) -> None:
         finally:
             shutil.rmtree(staging, ignore_errors=True)
             _move_in(out)
-
-
-def recover(out: Path) -> None:
-    """Finish a `publish` that was killed after it committed."""
-    if (out / _READY).exists():
-        with FileLock(out / _LOCK):
-            _move_in(out)
+        yield
 
 
 def _owned(folder: Path) -> set[str]:

@@ -17,11 +17,11 @@ from voxpath.evaluation import leaky
 from voxpath.evaluation.audit import BASELINE
 from voxpath.evaluation.dataset import Dataset, Selection, load, select
 from voxpath.evaluation.folds import plan_folds
-from voxpath.evaluation.outer import cross_validate
+from voxpath.evaluation.outer import Outcome, cross_validate
 from voxpath.evaluation.results import FORMAT, LEAKY, MANIFEST, Results, RunInfo
 from voxpath.evaluation.statistics import summarise
 from voxpath.experiment.outputs import TOP_FILES, run_files
-from voxpath.experiment.publish import as_json, check_output, publish, recover
+from voxpath.experiment.publish import as_json, check_output, published
 from voxpath.experiment.settings import Experiment
 from voxpath.methods.base import Method
 from voxpath.parallel import workers
@@ -80,7 +80,6 @@ def set_up(settings: Experiment) -> Setup:
 def run_experiment(settings: Experiment, label: str) -> Results:
     """Cross-validate, compare, save and log. `label` names the run in MLflow."""
     out, cache = Path(settings.out).expanduser(), Cache.default()
-    recover(out)
     check_output(
         out,
         [
@@ -101,23 +100,20 @@ def run_experiment(settings: Experiment, label: str) -> Results:
 
     with tracked(settings.tracking.uri, settings.name, " ".join([*marks, label])) as run:
         with workers(settings.jobs, settings.dask_scheduler):
-            results, curves = _evaluate(setup, out, cache)
-        try:
-            run.log(
-                results,
-                curves,
-                share_visits=settings.tracking.share_visits or all(c.public for c in members),
-            )
-        except TrackingError as error:
-            raise TrackingError(
-                f"{error}\nThe results are safe in {out}. Run again to log them."
-            ) from error
+            results, outcomes, files = _evaluate(setup, out, cache)
+        share = settings.tracking.share_visits or all(corpus.public for corpus in members)
+        with published(out, files):
+            try:
+                run.log(results, _loss_curves(outcomes), share_visits=share)
+            except TrackingError as error:
+                advice = f"The results are safe in {out}. Run again to log them."
+                raise TrackingError(f"{error}\n{advice}") from error
     return results
 
 
 def _evaluate(
     setup: Setup, out: Path, cache: Cache
-) -> tuple[Results, dict[str, dict[str, list[float]]]]:
+) -> tuple[Results, dict[str, Outcome], dict[str, bytes]]:
     settings, dataset = setup.settings, setup.dataset(cache)
     if settings.cv.shuffle_labels:
         y = shuffle_between_speakers(dataset.cohort.speakers, dataset.cohort.y, settings.seed)
@@ -143,15 +139,17 @@ def _evaluate(
     results = Results(out, _describe(setup, dataset, ranked), metrics, predictions, leaks)
     files = run_files(results, setup.methods, outcomes, dataset, plan, settings.decision)
     info = msgspec.structs.replace(results.info, files=sorted([*files, MANIFEST]))
-    publish(out, files | {MANIFEST: as_json(info)})
-    curves = {
+    return dataclasses.replace(results, info=info), outcomes, files | {MANIFEST: as_json(info)}
+
+
+def _loss_curves(outcomes: dict[str, Outcome]) -> dict[str, dict[str, list[float]]]:
+    return {
         name: dict(
             zip(("gan_discriminator_loss", "gan_generator_loss"), losses.T.tolist(), strict=True)
         )
         for name, outcome in outcomes.items()
         if (losses := outcome.exhibits.get("gan_losses.losses")) is not None
     }
-    return dataclasses.replace(results, info=info), curves
 
 
 def _describe(setup: Setup, dataset: Dataset, ranked: list[str]) -> RunInfo:

@@ -58,7 +58,7 @@ class _Encoder:
         from torch.nn.utils import parametrize
 
         transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         folder, _ = _locate(settings.model)
         safe: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
         config = transformers.AutoConfig.from_pretrained(folder, **safe)
@@ -68,7 +68,7 @@ class _Encoder:
         if config.is_encoder_decoder:
             config.decoder_layers = 0
         self.whisper = config.model_type == "whisper"
-        self.front = transformers.AutoFeatureExtractor.from_pretrained(folder, **safe)  # type: ignore[no-untyped-call]
+        self.front = transformers.AutoFeatureExtractor.from_pretrained(folder, **safe)
         model = transformers.AutoModel.from_pretrained(
             folder, config=config, use_safetensors=True, **safe
         )

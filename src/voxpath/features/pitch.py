@@ -40,12 +40,13 @@ class Pitch:
 def track_pitch(signal: Array, rate: int, floor_hz: float, ceiling_hz: float) -> Pitch:
     """Choose one autocorrelation peak per frame along the cheapest path."""
     length, hop = round(3 * rate / floor_hz), round(HOP_SECONDS * rate)
-    peaks, level = _frame_peaks(signal, length, hop, rate / ceiling_hz, rate / floor_hz)
+    margin = max(len(signal) - length, 0) % hop // 2  # centres the frames in the signal
+    peaks, level = _frame_peaks(signal[margin:], length, hop, rate / ceiling_hz, rate / floor_hz)
     unvoiced = _VOICING + np.maximum(0, 2 - level * (1 + _VOICING) / _SILENCE)
     choice = _best_path(peaks, unvoiced, rate / ceiling_hz)
     chosen = peaks[np.arange(len(peaks)), choice]
     strength = np.where(choice > 0, chosen[:, 1], peaks[:, :, 1].max(axis=1))
-    return Pitch(chosen[:, 0], strength, (length - 1) / 2, hop)
+    return Pitch(chosen[:, 0], strength, margin + (length - 1) / 2, hop)
 
 
 def harmonicity_db(signal: Array, rate: int, floor_hz: float) -> Array:

@@ -41,6 +41,8 @@ class Profile(NamedTuple):
     """Power outside the strongest spectral line."""
     valley_db: float
     """Depth of the deepest valley between two resonances."""
+    ripple_db: float
+    """The same without smoothing, so that any second harmonic counts."""
     rumble: float
     """Share of the power below 60 Hz."""
     clipped: float
@@ -57,12 +59,13 @@ class Profile(NamedTuple):
             return "noise or near silence: neither a pitch nor the resonances of a voice"
         if self.seconds < MIN_SECONDS["vowel"]:
             return f"too short: {self.seconds:.2f} s of sound, such as a cough or a cut-off clip"
-        fading = self.decay_db > (2 if steady else 3.5) * (1 if self.voiced_fraction > 0.5 else 0.5)
+        voiced = self.voiced_fraction >= 0.5
+        fading = self.decay_db > (1.3 if steady else 3.5 if voiced else 1.75)
         if fading or self.longest_s < (0.35 if steady else 0.12):
             return "short bursts, such as coughs, with no sustained voice"
         pure = self.off_peak_db < -22 or (self.off_peak_db < -6 and self.f0_spread_pct < 0.35)
-        if steady and (pure or self.f0_spread_pct < 0.08):
-            return "a tone or hum: steadier than any voice"
+        if steady and (pure or self.f0_spread_pct < 0.08 or (voiced and self.ripple_db < 7)):
+            return "a tone or hum: purer or steadier than any voice"
         if self.clipped > 0.03:
             return f"heavy clipping: {self.clipped:.0%} of the samples are at the limit"
         return None
@@ -117,7 +120,8 @@ def profile(voice: Voice) -> Profile:
         voiced_fraction=len(f0) / len(voice.pitch.period),
         f0_spread_pct=100 * np.ptp(np.log(np.percentile(f0, [10, 90]))) if len(f0) > 9 else np.nan,
         off_peak_db=_off_peak_db(spectra[active][::4]),
-        valley_db=_valley_db(mean_spectrum),
+        valley_db=_valley_db(np.convolve(mean_spectrum, np.ones(13), "same")[10:230]),
+        ripple_db=_valley_db(mean_spectrum[4:230]),
         rumble=float(mean_spectrum[:4].sum()),
         clipped=np.count_nonzero((samples > high - margin) | (samples < low + margin))
         / len(samples),
@@ -144,7 +148,7 @@ def _off_peak_db(spectra: Array) -> float:
 
 
 def _valley_db(spectrum: Array) -> float:
-    level = _db(np.convolve(spectrum, np.ones(13), "same")[10:230], 1e-6)
+    level = _db(spectrum, 1e-6)
     rim = np.minimum(np.maximum.accumulate(level), np.maximum.accumulate(level[::-1])[::-1])
     return float((rim - level).max())
 

@@ -50,5 +50,5 @@ def nearest_scores(points: Array, known: Array, y: Array, neighbours: int = 1) -
         distances = squared_distances(points[start : start + _BLOCK], known)
         for k, label in enumerate(classes):
             nearest = np.sqrt(np.sort(distances[:, y == label])[:, :neighbours])
-            scores[start : start + _BLOCK, k] = -np.log(nearest.mean(axis=1) + 1e-6)
+            scores[start : start + _BLOCK, k] = -np.log(np.maximum(nearest.mean(axis=1), 1e-4))
     return scores

@@ -110,7 +110,7 @@ def _against(values: dict[str, float], healthy: HealthyRange | None) -> Table:
     for name, value in values.items():
         limits = healthy.limits.get(name) if healthy else None
         if math.isnan(value):
-            finding = "undefined: too little regular voice"
+            finding = "too irregular"
         elif limits is None:
             finding = ""
         else:

@@ -75,6 +75,7 @@ def run_report(
             "name": name,
             "metrics": results.metrics[name],
             "verdict": audit.verdict(name, comparison),
+            "caveats": audit.age_caveat(sections[name].subgroups),
             "figures": sections[name].figures,
             "subgroups": tables.Table.of(sections[name].subgroups, titles, 2),
             "pairs": tables.pairs(row for row in comparison if row["method"] == name),

@@ -3,6 +3,7 @@
 import os
 import socket
 import sqlite3
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -33,8 +34,10 @@ class Store:
         self.database = None
         if self.uri.startswith(_SQLITE):
             self.database = Path(self.uri.removeprefix(_SQLITE)).resolve()
-            self.uri = _SQLITE + str(self.database).replace("%", "%25").replace("?", "%3F")
+            self.uri = _uri(self.database)
         with self.writing():
+            if self.database and not self.database.exists():
+                _create(self.database)
             self.client = MlflowClient(self.uri)
             self._follow_move()
             self._close_dead_runs()
@@ -95,6 +98,20 @@ class Store:
             tag = run.data.tags[OWNER]
             if tag != owner(int(tag.split()[1])):
                 self.client.set_terminated(run.info.run_id, "KILLED")
+
+
+def _uri(database: Path) -> str:
+    return _SQLITE + str(database).replace("%", "%25").replace("?", "%3F")
+
+
+def _create(database: Path) -> None:
+    """MLflow cannot open a database whose creation was cut short, so it is built aside."""
+    with tempfile.TemporaryDirectory(dir=database.parent, prefix=".mlflow-") as folder:
+        draft, whole = Path(folder, "draft.db"), Path(folder, "whole.db")
+        MlflowClient(_uri(draft)).search_experiments()
+        with closing(sqlite3.connect(draft)) as db:
+            db.execute("VACUUM INTO ?", (str(whole),))
+        whole.replace(database)
 
 
 def owner(pid: int) -> str | None:

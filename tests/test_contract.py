@@ -1,0 +1,87 @@
+"""What must hold for every method."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import voxpath
+from tests.helpers import ALL_METHODS, SMALL, read_csv, small_methods, voxpath_cli
+from voxpath.arrays import part
+from voxpath.cache import Cache
+from voxpath.cli.config import compose
+from voxpath.evaluation import outer
+from voxpath.evaluation.folds import plan_folds
+from voxpath.evaluation.results import read_results
+from voxpath.experiment.run import set_up
+from voxpath.training.train import restore, train
+
+every_method = pytest.mark.parametrize("name", ALL_METHODS)
+
+
+@pytest.fixture
+def prepared(project, encoder, name):
+    """The method, with its settings and the project's data in this test's own folder."""
+    shutil.copytree(project / "data", "data")
+    setup = set_up(compose([*SMALL, *small_methods([name], encoder)]))
+    return setup.methods[name], setup.settings, setup.dataset(Cache(project / ".voxpath-cache"))
+
+
+@every_method
+def test_alone_in_a_batch_and_reloaded_in_a_fresh_process(prepared, project, name):
+    method, settings, dataset = prepared
+    fitted = restore(method, train(method, dataset.cohort, settings.recipe, Cache(Path("cache"))))
+    rows, visit = dataset.cohort.rows, dataset.selection.visits[3]
+    batch = fitted.score(fitted.encode(rows))
+    for i in (0, 3, 20):
+        assert fitted.score(fitted.encode(rows.take([i])))[0] == pytest.approx(batch[i], abs=1e-6)
+    model, traits = project / f"results/demo/{name}/model", ("--age", visit.age, "--sex", visit.sex)
+    (result,) = json.loads(
+        voxpath_cli("predict", model, visit.recordings["a_n"], *traits, "--format", "json").stdout
+    )
+    expected = fitted.decide(batch, settings.decision).probabilities[3]
+    assert list(result["probabilities"].values()) == pytest.approx(expected, abs=1e-4)
+
+
+@every_method
+def test_test_audio_and_labels_leave_the_model_unchanged(prepared, monkeypatch, name):
+    method, settings, dataset = prepared
+    plan, models = plan_folds(dataset.selection, settings.cv, 0), []
+    monkeypatch.setattr(
+        outer, "train", lambda *arguments: models.append(train(*arguments)) or models[-1]
+    )
+    _, test = plan.splits[0]
+    one_fold = type(plan)(plan.fold, plan.splits[:1], plan.splits[0][0])
+    outer.cross_validate({name: method}, dataset, one_fold, settings.recipe, Cache(Path("first")))
+    cohort = dataset.cohort
+    cohort.y[test], cohort.rows.age[test], cohort.metadata[test] = 1 - cohort.y[test], 99, 5
+    for visits in cohort.rows.features.values():
+        for row in test:
+            visits[row] = visits[test[0]]
+    outer.cross_validate({name: method}, dataset, one_fold, settings.recipe, Cache(Path("second")))
+    before, after = (part("fitted", model) for model in (models[0], models[2]))
+    assert before.keys() == after.keys()
+    assert all(np.array_equal(before[key], after[key]) for key in before)
+
+
+def test_one_worker_equals_two_and_a_warm_cache_a_cold_one(project, encoder):
+    def predictions(folder):
+        return {
+            name: read_csv(folder / f"results/demo/{name}/predictions.csv") for name in ALL_METHODS
+        }
+
+    voxpath.train(*SMALL, *small_methods(ALL_METHODS, encoder))
+    assert predictions(Path()) == predictions(project)
+    for entry in sorted(Path(".voxpath-cache").glob("*/*"))[::3]:
+        entry.write_bytes(entry.read_bytes()[: entry.stat().st_size // 2])
+    voxpath.train(*SMALL, *small_methods(ALL_METHODS, encoder))
+    assert predictions(Path()) == predictions(project)
+
+
+@every_method
+def test_no_speaker_is_in_two_folds(project, name):
+    table = read_results(project / "results/demo").predictions[name]
+    assert len(set(table["speaker"])) < len(table.y)
+    assert len(set(zip(table["speaker"], table["fold"], strict=True))) == len(set(table["speaker"]))

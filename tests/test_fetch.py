@@ -1,0 +1,125 @@
+import hashlib
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+import voxpath
+from tests import corpus_files
+from tests.corpus_files import SVD_TABLE, write, zipped
+from tests.helpers import free_port, voxpath_cli
+from voxpath.corpora.svd import Svd
+from voxpath.corpora.voiced import Voiced
+from voxpath.errors import CorpusError
+
+
+class Mirror(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server, name = self.server, self.path.lstrip("/")
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        server.requests.append((name, start))
+        fault = server.faults[name].pop(0) if server.faults.get(name) else None
+        body = server.files[name][start:]
+        self.send_response(fault if isinstance(fault, int) else 206 if start else 200)
+        if fault == 429:
+            self.send_header("Retry-After", "1")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write({"cut": body[: len(body) // 2], "wrong": body[::-1]}.get(fault, body))
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def mirror():
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Mirror)
+    server.url, server.requests, server.faults = f"http://127.0.0.1:{server.server_port}", [], {}
+    members = corpus_files.svd_members()
+    archives = {
+        "healthy.zip": zipped(members | {"../../5-a_n.nsp": b"x", "../outside.txt": b"x"}),
+        "other.zip": zipped({"6/vowels/6-a_n.nsp": b"x"}),
+        "data.zip": b"the same again",
+    }
+    record = [
+        {
+            "key": key,
+            "size": len(data),
+            "checksum": f"md5:{hashlib.md5(data).hexdigest()}",
+            "links": {"self": f"{server.url}/{key}"},
+        }
+        for key, data in archives.items()
+    ]
+    voiced = corpus_files.voiced_members() | {"voice001.txt": b"samples as text", "../up.dat": b"x"}
+    sums = "".join(f"{hashlib.sha256(data).hexdigest()} {name}\n" for name, data in voiced.items())
+    server.files = (
+        archives | voiced | {"SHA256SUMS.txt": sums.encode(), "table": SVD_TABLE.encode()}
+    )
+    server.files["record"] = json.dumps({"files": record}).encode()
+    server.svd = {"record_url": f"{server.url}/record", "table_url": f"{server.url}/table"}
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield server
+    server.shutdown()
+
+
+def visible_files():
+    return {str(p) for p in Path().rglob("*") if p.is_file() and "/." not in str(p)}
+
+
+def test_svd_download_waits_resumes_and_keeps_only_what_is_wanted(mirror, capsys):
+    mirror.faults = {"healthy.zip": [429, "cut"]}
+    voxpath.fetch("svd", utterances=["a_n"], **mirror.svd)
+    starts = [start for name, start in mirror.requests if name == "healthy.zip"]
+    assert starts[:2] == [0, 0] and starts[2] > 0
+    assert ("data.zip", 0) not in mirror.requests
+    kept = {f"data/svd/a_n/{v}-a_n.nsp" for v in (1, 2, 3, 4, 5, 6, 139, 141, 980, 999)}
+    assert visible_files() == kept | {"data/svd/a_n/139-a_n-egg.egg", "data/svd/voice_data.csv"}
+    said = capsys.readouterr().err
+    assert said.index("GB") < said.index("pause of 1 s")
+    mirror.requests.clear()
+    voxpath.fetch("svd", utterances=["a_n"], **mirror.svd)
+    assert not mirror.requests
+
+
+@pytest.mark.parametrize(("fault", "message"), [("wrong", "checksum"), (404, "404")])
+def test_part_of_a_corpus_is_never_taken_for_the_whole(mirror, fault, message):
+    mirror.faults, corpus = {"other.zip": [fault]}, Svd(**mirror.svd)
+    with pytest.raises(CorpusError, match=message):
+        corpus.load(["a_n"])
+    assert not corpus.present()
+    mirror.requests.clear()
+    assert corpus.load(["a_n"]).visits
+    assert [name for name, _ in mirror.requests if name.endswith("zip")] == ["other.zip"]
+
+
+def test_voiced_is_fetched_when_it_is_missing(mirror):
+    assert len(Voiced(mirror.url).load(["a_n"]).visits) == 2
+    assert visible_files() == {f"data/voiced/{name}" for name in corpus_files.voiced_members()}
+
+
+def test_training_without_corpus_or_network_says_how_to_point_at_a_copy():
+    nowhere = f"+corpus.record_url=http://127.0.0.1:{free_port()}/"
+    said = voxpath_cli("train", "+experiment=svd_binary", nowhere, status=2).stderr
+    assert "VOXPATH_DATA" in said and "voxpath fetch svd --from" in said
+    assert not Path("data").exists()
+
+
+def test_import_of_a_copy_leaves_the_copy_alone():
+    write(
+        "copy",
+        {
+            "Laryngitis.zip": zipped(corpus_files.svd_members()),
+            "voice_data.csv": SVD_TABLE.encode(),
+        },
+    )
+    voxpath_cli("fetch", "svd", "--from", "copy", "--utterances", "i_n")
+    assert {
+        "copy/Laryngitis.zip",
+        "copy/voice_data.csv",
+        "data/svd/i_n/1-i_n.nsp",
+    } <= visible_files()
+    assert not Path("data/svd/a_n").exists()
+    with pytest.raises(CorpusError, match="no files of voiced"):
+        voxpath.fetch("voiced", source="copy")

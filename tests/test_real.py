@@ -1,0 +1,136 @@
+"""On the recordings in VOXPATH_DATA. The floors suit the subset that docs/results.md describes."""
+
+import numpy as np
+import parselmouth
+import pytest
+import soundfile
+from scipy.stats import spearmanr
+
+import voxpath
+from tests import praat
+from tests.helpers import voxpath_cli
+from tests.unusable import RATE, unusable_sounds
+from voxpath.audio.read import read
+from voxpath.audio.sound import resample
+from voxpath.corpora.svd import Svd
+from voxpath.corpora.voiced import Voiced
+from voxpath.evaluation.results import read_results
+
+pytestmark = pytest.mark.xdist_group("real")
+
+
+@pytest.fixture(autouse=True)
+def real_data(corpora, monkeypatch):
+    monkeypatch.setenv("VOXPATH_DATA", str(corpora))
+
+
+@pytest.fixture
+def trained(once):
+    def train(name, *overrides):
+        cache = {"VOXPATH_CACHE": str(once("real-cache", lambda _: None))}
+        options = ("train", f"+experiment={name}", *overrides, "out=.", "jobs=1")
+        return read_results(
+            once(
+                " ".join([name, *overrides]),
+                lambda path: voxpath_cli(*options, cwd=path, env=cache),
+            )
+        )
+
+    return train
+
+
+@pytest.fixture
+def binary(trained):
+    return trained("svd_binary", "method=[acoustic,cgan_ifcm]")
+
+
+def recordings(utterance):
+    visits = [visit for visit in Svd().list_visits([utterance]).visits if visit.recordings]
+    return [visit.recordings[utterance] for visit in visits], np.array(
+        [not v.diagnoses for v in visits]
+    )
+
+
+def test_voiced_has_the_documented_classes():
+    labels = [visit.diagnoses for visit in Voiced().list_visits(["a_n"]).visits]
+    assert sorted(map(labels.count, set(labels))) == [38, 41, 57, 72]
+
+
+def test_measures_agree_with_praat():
+    files, healthy = (each[::3] for each in recordings("a_n"))
+    sounds = [
+        parselmouth.Sound(sound.samples.astype(float), sound.rate) for sound in map(read, files)
+    ]
+    names = ["f0_hz", "jitter_local_pct", "shimmer_local_db", "hnr_db", "cpps_db"]
+    ours = np.array(
+        [[result[name] for name in names] for result in voxpath.measure_many(files)], float
+    )
+    theirs = np.array([[*praat.periodicity(sound), praat.hnr(sound)] for sound in sounds])
+    assert np.mean(np.abs(ours[healthy, 0] / theirs[healthy, 0] - 1) < 0.02) >= 0.95
+    for column in (1, 2, 3):
+        assert spearmanr(ours[:, column], theirs[:, column], nan_policy="omit")[0] >= 0.9
+    assert spearmanr(ours[::4, 4], [praat.cpps(sound) for sound in sounds[::4]])[0] >= 0.95
+
+
+def test_accuracy_on_unseen_speakers(binary, trained):
+    assert binary.metrics["cgan_ifcm"]["uar"] >= 0.74
+    acoustic = binary.metrics["acoustic"]
+    assert acoustic["auc"] >= 0.92 and acoustic["matched_auc"] >= 0.86
+    paralysis = trained("svd_paralysis_male", "method=lpc_linear").metrics["lpc_linear"]
+    assert paralysis["uar"] >= 0.77 and paralysis["cost"] < paralysis["cost_without_reject"]
+    assert trained("svd_edema_female", "method=lpc_linear").metrics["lpc_linear"]["uar"] >= 0.68
+
+
+def test_shuffled_labels_fall_to_chance(trained):
+    results = trained(
+        "svd_binary", "method=[acoustic,ifcm,lpc_linear,svm]", "cv.shuffle_labels=true"
+    )
+    assert all(abs(metrics["uar"] - 0.5) < 0.07 for metrics in results.metrics.values())
+
+
+def test_training_on_one_corpus_and_testing_on_the_other(trained):
+    results = trained("svd_to_voiced", "method=svm")
+    card = voxpath.load_model(results.folder / "svm").card
+    assert set(results.predictions["svm"]["corpus"]) == {"voiced"}
+    assert sum(card.visits.values()) == len(recordings("a_n")[0])
+    assert card.analysis.rate_limit < 8000
+
+
+CHANGES = {
+    "20 dB less": lambda x, rate: (x / 10, rate, "PCM_16"),
+    "44.1 kHz": lambda x, rate: (resample(x, rate, 44_100) * 0.9, 44_100, "PCM_16"),
+    "48 kHz, 24 bit": lambda x, rate: (resample(x, rate, 48_000) * 0.9, 48_000, "PCM_24"),
+    "float, stereo": lambda x, rate: (np.column_stack([x, 0.8 * x]), rate, "FLOAT"),
+    "silence": lambda x, rate: (np.pad(x, rate), rate, "PCM_16"),
+    "room noise": lambda x, rate: (
+        np.insert(np.random.default_rng(0).normal(0, 1e-4, 2 * rate), rate, x),
+        rate,
+        "PCM_16",
+    ),
+}
+
+
+@pytest.mark.parametrize("method", ["acoustic", "cgan_ifcm"])
+@pytest.mark.parametrize("change", CHANGES)
+def test_the_answer_does_not_depend_on_the_file(binary, method, change):
+    model, moves = voxpath.load_model(binary.folder / method), []
+    for file in recordings("a_n")[0][3::10]:
+        soundfile.write("changed.wav", *CHANGES[change](*soundfile.read(file)))
+        before, after = (model.predict(each)["probabilities"] for each in (file, "changed.wav"))
+        if before:
+            moves.append(abs(before["healthy"] - after["healthy"]) if after else 1)
+    print(method, change, np.percentile(moves, [50, 95]))
+    assert np.median(moves) < 0.03 and np.percentile(moves, 95) < 0.10
+
+
+def test_refusals(binary):
+    model, (files, healthy) = voxpath.load_model(binary.folder / "acoustic"), recordings("a_n")
+    refused = np.array([result["decision"] == "refused" for result in model.predict_many(files)])
+    assert refused[healthy].mean() <= 0.03 and refused[~healthy].mean() <= 0.03
+    sentences = model.predict_many(recordings("phrase")[0][::5])
+    assert np.mean([result["decision"] == "refused" for result in sentences]) > 0.98
+    sound = read(files[0])
+    for name, (samples, rate, _) in unusable_sounds(
+        resample(sound.samples, sound.rate, RATE)
+    ).items():
+        assert model.predict(samples, rate=rate)["decision"] == "refused", name

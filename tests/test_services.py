@@ -1,0 +1,228 @@
+"""Real servers and tools, all on loopback."""
+
+import base64
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import requests
+
+import voxpath
+from tests.helpers import (
+    ROOT,
+    SMALL,
+    background,
+    command,
+    free_port,
+    run,
+    small_methods,
+    tracked_runs,
+    voxpath_cli,
+)
+
+PYTHON = sys.executable
+
+
+def test_a_served_model_answers_like_the_command(project, vowel_file):
+    model, port = project / "results/demo/acoustic/model", free_port()
+    serve = [
+        PYTHON,
+        "-m",
+        "mlflow",
+        "models",
+        "serve",
+        "-m",
+        model,
+        "--env-manager",
+        "local",
+        "-p",
+        port,
+    ]
+    rows = [
+        {"audio": base64.b64encode(data).decode()} for data in (vowel_file.read_bytes(), b"junk")
+    ]
+    with background(serve, url=f"http://127.0.0.1:{port}/ping"):
+        reply = requests.post(
+            f"http://127.0.0.1:{port}/invocations", json={"dataframe_records": rows}, timeout=60
+        )
+    assert reply.ok, reply.text
+    good, bad = reply.json()["predictions"]
+    (expected,) = json.loads(voxpath_cli("predict", model, vowel_file, "--format", "json").stdout)
+    assert good["probabilities"] == pytest.approx(expected["probabilities"], abs=1e-6)
+    assert bad["decision"] == "refused"
+
+
+def test_a_dask_cluster_gives_identical_predictions(project):
+    port, dask, names = (
+        free_port(),
+        [PYTHON, "-m", "dask"],
+        ["acoustic", "cgan_ifcm", "hmm_dissimilarity"],
+    )
+    address, quiet = (
+        f"tcp://127.0.0.1:{port}",
+        ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+    )
+    scheduler = [*dask, "scheduler", "--host", "127.0.0.1", "--port", port, *quiet]
+    workers = [
+        *dask,
+        "worker",
+        address,
+        "--host",
+        "127.0.0.1",
+        "--nworkers",
+        2,
+        "--nthreads",
+        1,
+        *quiet,
+    ]
+    with background(scheduler), background(workers, cwd="/"):
+        voxpath_cli("train", *SMALL, *small_methods(names), f"dask_scheduler={address}")
+    for file in (f"results/demo/{name}/predictions.csv" for name in names):
+        assert Path(file).read_text() == (project / file).read_text()
+
+
+def test_a_tracking_server_gets_no_patient_data_unasked(project):
+    files = sorted((project / "data/demo").glob("*.wav"))[:16]
+    rows = "".join(
+        f"{file},patient{i},{['healthy', 'ill'][i % 2]}\n" for i, file in enumerate(files)
+    )
+    Path("t.csv").write_text(f"file,speaker,label\n{rows}")
+    port = free_port()
+    uri = f"http://127.0.0.1:{port}"
+    server = [
+        PYTHON,
+        "-m",
+        "mlflow",
+        "server",
+        "--backend-store-uri",
+        "sqlite:///server.db",
+        "--workers",
+        1,
+        "-p",
+        port,
+    ]
+    options = (
+        "train",
+        "+experiment=own",
+        "corpus.table=t.csv",
+        "method=svm",
+        "cv.folds=2",
+        "jobs=1",
+    )
+    with background(server, url=f"{uri}/health"):
+        voxpath_cli(*options, env={"MLFLOW_TRACKING_URI": uri})
+        sent = {path.name for path in Path("mlartifacts").rglob("*.*")}
+        assert "roc.svg" in sent and not sent & {
+            "predictions.csv",
+            "measures.csv",
+            "weights.safetensors",
+            "run.json",
+        }
+        voxpath_cli(*options, "tracking.share_visits=true", env={"MLFLOW_TRACKING_URI": uri})
+        assert list(Path("mlartifacts").rglob("predictions.csv"))
+        assert [each.info.status for each in tracked_runs(uri)[1]] == ["FINISHED"] * 4
+    assert not Path("mlflow.db").exists()
+
+
+def test_a_default_run_connects_to_nothing():
+    Path("hook").mkdir()
+    Path("hook/sitecustomize.py").write_text(
+        "import sys\n"
+        f"log = {str(Path('events').resolve())!r}\n"
+        "open(log, 'a').close()\n"
+        "def watch(event, arguments):\n"
+        "    if event in ('socket.connect', 'socket.getaddrinfo', 'socket.sendto'):\n"
+        "        print(event, arguments, file=open(log, 'a'))\n"
+        "        raise OSError('no network in this test')\n"
+        "sys.addaudithook(watch)\n"
+    )
+    bare = ["env", "-i", f"PYTHONPATH={Path('hook').resolve()}", f"HOME={Path.cwd()}"]
+    run([*bare, *command("train", *SMALL, *small_methods(["acoustic", "cgan_ifcm"]))])
+    run(
+        [
+            *bare,
+            *command(
+                "report", "results/demo/acoustic", "data/demo/synthetic-001.wav", "-o", "r.html"
+            ),
+        ]
+    )
+    assert Path("events").read_text() == ""
+
+
+def copy_checkout():
+    for name in ("conf", "src"):
+        shutil.copytree(ROOT / name, name)
+    Path(".dvc").mkdir()
+    for name in (
+        "dvc.yaml",
+        "params.yaml",
+        "pyproject.toml",
+        "README.md",
+        ".gitignore",
+        ".dvcignore",
+        ".dvc/config",
+        ".dvc/.gitignore",
+    ):
+        shutil.copy(ROOT / name, name)
+
+
+def test_dvc_runs_the_demo_once_and_round_trips_it_through_a_remote(tmp_path_factory):
+    copy_checkout()
+    Path(".venv").symlink_to(sys.prefix)
+    small = " ".join([*SMALL[1:], "method=svm"])
+    Path("params.yaml").write_text(
+        Path("params.yaml").read_text().replace('overrides: ""', f'overrides: "{small}"', 1)
+    )
+    run(["git", "init", "-q"])
+
+    def dvc(*arguments):
+        return run([PYTHON, "-m", "dvc", *arguments]).stdout
+
+    assert "Running stage 'demo'" in dvc("repro", "demo")
+    assert "Running" not in dvc("repro", "demo")
+    assert "svm.uar" in dvc("metrics", "show", "results/demo/metrics.json")
+    dvc("remote", "add", "-d", "store", str(tmp_path_factory.mktemp("remote")))
+    dvc("push", "demo")
+    for folder in ("results", ".dvc/cache"):
+        shutil.rmtree(folder)
+    dvc("pull", "demo")
+    assert voxpath.load_model("results/demo/svm").predict("data/demo/synthetic-001.wav")[
+        "probabilities"
+    ]
+
+
+def test_the_wheel_works_outside_the_checkout(tmp_path_factory):
+    copy_checkout()
+    site, empty = tmp_path_factory.mktemp("site"), tmp_path_factory.mktemp("empty")
+    run(
+        [
+            PYTHON,
+            "-m",
+            "pip",
+            "install",
+            "--no-deps",
+            "--no-build-isolation",
+            "--no-index",
+            "--target",
+            site,
+            ".",
+        ]
+    )
+    (empty / "conf/experiment").mkdir(parents=True)
+    (empty / "conf/experiment/mine.yaml").write_text(
+        "# @package _global_\ndefaults: [demo, _self_]\nname: mine\n"
+    )
+    installed = {"cwd": empty, "env": {"PYTHONPATH": str(site)}}
+    where = run(
+        [PYTHON, "-c", "from voxpath.cli.config import ROOT; print(ROOT)"], **installed
+    ).stdout
+    assert where.startswith(str(site))
+    voxpath_cli("train", "+experiment=mine", *SMALL[1:], "method=svm", **installed)
+    assert (
+        "healthy"
+        in voxpath_cli(
+            "predict", "results/mine/svm/model", "data/demo/synthetic-001.wav", **installed
+        ).stdout
+    )
