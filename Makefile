@@ -17,9 +17,15 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(READY)
+bench: $(READY) .venv-peer/.installed
 	$(BIN)/python -m pip install --quiet -c requirements.lock -r benchmarks/requirements.txt
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Nkululeko has its own pins, so it gets its own environment.
+.venv-peer/.installed:
+	$(PYTHON) -m venv .venv-peer
+	.venv-peer/bin/python -m pip install --quiet torch==2.13.0 nkululeko==1.14.1
+	touch $@
 
 install: $(READY)
 

@@ -58,7 +58,7 @@ def test_the_mlflow_ui_compares_two_runs(page, project):
         command("ui", "--port", port), url=f"http://127.0.0.1:{port}/health", cwd=project
     ):
         page.goto(f"http://127.0.0.1:{port}/#/experiments/{experiment}/runs")
-        expect(page.get_by_text("synthetic demo").first).to_be_visible(timeout=60_000)
+        expect(page.get_by_text("synthetic cv.folds=3").first).to_be_visible(timeout=60_000)
         query = f"runs={quote(json.dumps(keys))}&experiments={quote(json.dumps([experiment]))}"
         page.goto(f"http://127.0.0.1:{port}/#/compare-runs?{query}")
         expect(page.get_by_text("Comparing 2 Runs").first).to_be_visible(timeout=60_000)

@@ -110,11 +110,14 @@ def _run_and_show(config: DictConfig) -> None:
 def _run(settings: Experiment, overrides: Sequence[str]) -> "Results":
     from voxpath.experiment.run import run_experiment
 
-    return run_experiment(settings, f"{settings.name} {_label(overrides)}".strip()[:120])
+    return run_experiment(settings, _label(overrides)[:120] or settings.name)
 
 
 def _label(overrides: Sequence[str]) -> str:
-    return " ".join(override for override in overrides if not _NOT_IN_NAMES.fullmatch(override))
+    """What sets this run apart, shortest first: MLflow's table shows only the start of a name."""
+    return " ".join(
+        sorted((each for each in overrides if not _NOT_IN_NAMES.fullmatch(each)), key=len)
+    )
 
 
 def _validate(config: DictConfig) -> Experiment:

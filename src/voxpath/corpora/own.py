@@ -41,7 +41,7 @@ _SEXES = (
     | dict.fromkeys(("m", "male", "man", "männlich"), "m")
     | dict.fromkeys(("x", "d", "u", "other", "diverse", "non-binary", "none", *_BLANK), "")
 )
-_AGE = re.compile(r"(\d{1,3}(?:[.,]\d+)?) ?(?:y|yrs?|years?)?")
+_AGE = re.compile(r"(\d{1,3}(?:[.,]\d+)?(?:e[+-]?\d{1,2})?) ?(?:y|yrs?|years?)?")
 
 
 class Columns(Settings, frozen=True):
@@ -84,6 +84,10 @@ class Own(Corpus, frozen=True, tag="own"):
                 listing.excluded.append(Exclusion(cells["speaker"], reason, cells["file"]))
             else:
                 rows.append(row)
+        if not rows:
+            raise CorpusError(f"{self.table}: no row has a file, a speaker and a label")
+        if skipped := listing.excluded:
+            listing.notes.append(f"Left out for an empty cell: {len(skipped)} rows of the table.")
         healthy = self._healthy_labels(rows)
         locate = _locator(Path(self.table).expanduser().parent)
         listing.visits = [_visit(name, group, healthy, locate) for name, group in _group(rows)]

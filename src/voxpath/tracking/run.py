@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 
 from voxpath import __version__
 from voxpath.cache import code_digest
@@ -80,6 +80,8 @@ class Run:
                     [f.partition("/")[2] for f in files if f.startswith(f"{name}/")],
                 )
                 client.set_terminated(self.open.pop())
+            source = Dataset(info.config["corpus"]["kind"], info.data_hash[:8], "code", "{}")
+            client.log_inputs(self._parent, [DatasetInput(source)])
             headline = {f"{name}/uar": metrics["uar"] for name, metrics in results.metrics.items()}
             note = {"mlflow.note.content": "\n\n".join([info.data, *info.notes])}
             self._batch(

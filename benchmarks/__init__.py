@@ -1,0 +1,1 @@
+"""voxpath and its peers, side by side. Run with `make bench`."""

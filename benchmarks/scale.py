@@ -1,0 +1,23 @@
+"""Time and memory on a growing synthetic corpus."""
+
+from pathlib import Path
+
+from benchmarks.timing import VOXPATH, show, whole_process
+from voxpath.corpora.demo import Demo
+
+HEADER = ("Synthetic visits", "Methods", "Time, cold cache", "Peak memory, all processes")
+
+
+def rows():
+    for speakers, methods in ((910, None), (9100, None), (2270, "hmm_dissimilarity")):
+        Path(str(speakers)).mkdir()
+        visits = len(Demo(speakers).load(["a_n"]).visits)
+        options = [
+            "+experiment=demo",
+            f"corpus.speakers={speakers}",
+            *([f"method={methods}"] if methods else []),
+        ]
+        seconds, peak = whole_process(
+            *VOXPATH, "train", *options, memory=True, VOXPATH_CACHE=str(speakers)
+        )
+        yield f"{visits:,}", methods or "the nine defaults", show(seconds), f"{peak / 1e9:.1f} GB"
