@@ -1,6 +1,6 @@
 """Time and memory on a growing synthetic corpus."""
 
-from pathlib import Path
+import shutil
 
 from benchmarks.timing import VOXPATH, show, whole_process
 from voxpath.corpora.demo import Demo
@@ -10,7 +10,6 @@ HEADER = ("Synthetic visits", "Methods", "Time, cold cache", "Peak memory, all p
 
 def rows():
     for speakers, methods in ((910, None), (9100, None), (2270, "hmm_dissimilarity")):
-        Path(str(speakers)).mkdir()
         visits = len(Demo(speakers).load(["a_n"]).visits)
         options = [
             "+experiment=demo",
@@ -21,3 +20,7 @@ def rows():
             *VOXPATH, "train", *options, memory=True, VOXPATH_CACHE=str(speakers)
         )
         yield f"{visits:,}", methods or "the nine defaults", show(seconds), f"{peak / 1e9:.1f} GB"
+        if speakers == 9100:
+            shutil.copytree("results/demo", "copy")
+            seconds, peak = whole_process(*VOXPATH, "compare", "results/demo", "copy", memory=True)
+            yield f"{visits:,}", "`compare` of two such runs", show(seconds), f"{peak / 1e9:.1f} GB"

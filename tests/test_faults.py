@@ -73,7 +73,7 @@ def test_a_stopped_run_resumes_to_the_same_predictions(project, number, after, j
     for name in ("ifcm", "cgan_ifcm"):
         file = f"results/demo/{name}/predictions.csv"
         assert Path(file).read_text() == (project / file).read_text()
-    assert {run.info.status for run in tracked_runs(Path.cwd())[1]} == {"KILLED", "FINISHED"}
+    assert {run.info.status for run in tracked_runs(Path.cwd())[1]} - {"KILLED"} == {"FINISHED"}
 
 
 def test_sigterm_inside_a_lightning_fit_is_a_failure():

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from voxpath.detector.store import load_model
     from voxpath.errors import VoxpathError
     from voxpath.experiment.compare import compare
-    from voxpath.experiment.fetch import fetch
+    from voxpath.experiment.fetch import fetch, list_visits
     from voxpath.measurement import measure, measure_many
     from voxpath.reports.patient import report
 
@@ -24,6 +24,7 @@ __all__ = [
     "VoxpathError",
     "compare",
     "fetch",
+    "list_visits",
     "load_model",
     "measure",
     "measure_many",
@@ -37,6 +38,7 @@ _MODULES = {
     "VoxpathError": "errors",
     "compare": "experiment.compare",
     "fetch": "experiment.fetch",
+    "list_visits": "experiment.fetch",
     "load_model": "detector.store",
     "measure": "measurement",
     "measure_many": "measurement",

@@ -38,7 +38,7 @@ def balanced_weights(y: Array, weights: Array | None = None) -> Array:
 
 def squared_distances(a: Array, b: Array) -> Array:
     """Squared Euclidean distances between the rows of `a` and of `b`, shape (len(a), len(b))."""
-    distances = a @ (-2 * b.T)
+    distances = (-2 * a) @ b.T
     distances += np.einsum("ij,ij->i", a, a)[:, None]
     distances += np.einsum("ij,ij->i", b, b)
     return np.asarray(np.maximum(distances, 0, out=distances))

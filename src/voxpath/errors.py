@@ -19,3 +19,7 @@ class CorpusError(VoxpathError):
 
 class ModelError(VoxpathError):
     """A saved model is damaged or was written by a newer release."""
+
+
+class TrackingError(VoxpathError):
+    """The MLflow store cannot be reached or written."""

@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from typing import Any, TypeVar
 from voxpath.errors import ConfigError
 
 T = TypeVar("T")
+Chore = Callable[[], object] | None
 GC_THRESHOLDS = (200_000, 20, 100)
 """With the defaults, garbage collection takes a third of the time of large imports."""
 
@@ -36,17 +38,30 @@ def workers(jobs: int, dask_scheduler: str | None = None) -> Iterator[None]:
 
 
 def run_jobs(
-    function: Callable[..., T], arguments: Sequence[tuple[Any, ...]], title: str
+    function: Callable[..., T],
+    arguments: Sequence[tuple[Any, ...]],
+    title: str,
+    meanwhile: Chore = None,
 ) -> list[T]:
-    """`function(*each)` for each tuple of `arguments`, in order, with a progress bar."""
+    """`function(*each)` for each tuple of `arguments`, in order, with a progress bar.
+
+    This process calls `meanwhile` once the workers are busy, or at once if there is no job.
+    """
     import joblib
     from tqdm import tqdm
 
-    if not arguments:
-        return []
     calls = (joblib.delayed(_on_one_thread)(function, *each) for each in arguments)
-    results = joblib.Parallel(return_as="generator", batch_size=1, max_nbytes=None)(calls)
-    return list(tqdm(results, title, len(arguments), unit="job", mininterval=0.5))
+    parallel = joblib.Parallel(return_as="generator", batch_size=1, max_nbytes=None)
+    results = parallel(calls) if arguments else (nothing for nothing in ())
+    try:
+        if meanwhile:
+            meanwhile()
+        return list(
+            tqdm(results, title, len(arguments), unit="job", mininterval=0.5, disable=not arguments)
+        )
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # joblib remarks on jobs that it cancels
+            results.close()
 
 
 def map_threads(function: Callable[[Any], T], items: Sequence[Any], jobs: int) -> list[T]:

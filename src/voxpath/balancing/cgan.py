@@ -22,6 +22,7 @@ from voxpath.arrays import Array, Arrays, balanced_weights
 NOISE = 8
 HIDDEN = 32
 BATCH = 64
+_UPDATES = 100
 
 
 class _Networks(torch.nn.Module):
@@ -55,6 +56,7 @@ class ConditionalGans(LightningModule):
     def __init__(self, table: Tensor, batches: Tensor, features: int, seed: int) -> None:
         super().__init__()
         self.table, self.batches, self.features = table, batches, features
+        self.automatic_optimization = False
         self.random = torch.Generator().manual_seed(seed)
         copies, width = batches.shape[1], table.shape[1]
         self.generator = _Networks(copies, NOISE + width - features, features, self.random)
@@ -62,7 +64,15 @@ class ConditionalGans(LightningModule):
         self.losses = torch.zeros(len(batches), 2, copies)
         self.signs = torch.tensor([-1.0, 1.0]).repeat_interleave(BATCH)[:, None]
 
-    def training_step(self, step: int) -> Tensor:
+    def training_step(self, first: int) -> None:
+        """Many updates per batch, since Lightning's own work on one takes as long as an update."""
+        (optimiser,) = self.trainer.optimizers
+        for step in range(first, min(first + _UPDATES, len(self.batches))):
+            optimiser.zero_grad()
+            torch.autograd.backward(self._loss(step))
+            optimiser.step()
+
+    def _loss(self, step: int) -> Tensor:
         real = self.table[self.batches[step]]
         conditions = real[..., self.features :]
         noise = torch.randn(BATCH, NOISE, generator=self.random).expand(len(real), -1, -1)
@@ -109,7 +119,7 @@ def generate(
             barebones=True,
             plugins=[LightningEnvironment()],
         )
-        trainer.fit(gans, range(steps))
+        trainer.fit(gans, range(0, steps, _UPDATES))
     results = []
     for i, ((x, y, _, wanted), rows) in enumerate(zip(sets, tables, strict=True)):
         random = np.random.default_rng([seed, 1])

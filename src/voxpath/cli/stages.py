@@ -15,7 +15,8 @@ def corpus(name: str) -> None:
     from voxpath.settings import parse_kind
 
     source = parse_kind({"kind": name}, Corpus, "corpus")
-    source.load(() if source.present() else ("a_n", "phrase"))
+    if not source.present():
+        source.fetch(("a_n", "phrase"))
     link = STAGES / "corpora" / name
     link.parent.mkdir(parents=True, exist_ok=True)
     link.unlink(missing_ok=True)

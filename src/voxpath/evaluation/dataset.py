@@ -20,6 +20,7 @@ from voxpath.features.extractor import Clinical, Extractor
 from voxpath.features.screening import Profile, Screen
 from voxpath.features.voice import MAX_RATE, Analysis
 from voxpath.methods.base import Rows
+from voxpath.parallel import Chore
 from voxpath.training.cohort import Cohort
 from voxpath.visits import SEX_CODES, Exclusion, Visit
 
@@ -99,14 +100,18 @@ def select(corpus: Corpus, task: Task, utterances: Sequence[str] | None) -> Sele
 
 
 def load(
-    selection: Selection, extractors: Sequence[Extractor], analysis: Analysis, cache: Cache
+    selection: Selection,
+    extractors: Sequence[Extractor],
+    analysis: Analysis,
+    cache: Cache,
+    meanwhile: Chore = None,
 ) -> Dataset:
     """Extract features, and leave out visits whose audio is unreadable or belongs to another."""
     extractors = list(dict.fromkeys([Screen(), Clinical(), *extractors]))
     paths = [visit.recordings[name] for visit in selection.visits for name in selection.utterances]
     # The first recording's rate is nearly always everyone's, which saves a pass over the files.
     heard = _limited(analysis, _first_rate(paths))
-    found = extract(paths, extractors, heard, cache)
+    found = extract(paths, extractors, heard, cache, meanwhile)
     rates = {
         int(Profile(*e.features[Screen()]["profile"]).rate) for e in found.values() if not e.fault
     }

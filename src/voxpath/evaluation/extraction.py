@@ -10,7 +10,7 @@ from voxpath.cache import Cache, digest, source_digest
 from voxpath.errors import AudioError
 from voxpath.features.extractor import Extractor
 from voxpath.features.voice import Analysis, Voice
-from voxpath.parallel import run_jobs
+from voxpath.parallel import Chore, run_jobs
 
 _BATCH = 16
 
@@ -25,7 +25,11 @@ class Extracted:
 
 
 def extract(
-    paths: Sequence[Path], extractors: Sequence[Extractor], analysis: Analysis, cache: Cache
+    paths: Sequence[Path],
+    extractors: Sequence[Extractor],
+    analysis: Analysis,
+    cache: Cache,
+    meanwhile: Chore = None,
 ) -> dict[Path, Extracted]:
     """Read what the cache has, and have the workers compute and store the rest."""
     code = source_digest("audio", "features")
@@ -48,7 +52,9 @@ def extract(
         ([(path.absolute(), missing) for path, missing in pending[i : i + _BATCH]], analysis, cache)
         for i in range(0, len(pending), _BATCH)
     ]
-    outcomes = (each for batch in run_jobs(_compute, batches, "Features") for each in batch)
+    outcomes = (
+        each for batch in run_jobs(_compute, batches, "Features", meanwhile) for each in batch
+    )
     for (path, _), outcome in zip(pending, outcomes, strict=True):
         if isinstance(outcome, str):
             results[path].fault = outcome

@@ -17,7 +17,7 @@ from voxpath.parallel import run_jobs
 from voxpath.training.cohort import Cohort
 from voxpath.training.train import Recipe, restore, train
 
-_SHUFFLES = 3
+_SHUFFLES = 2
 
 
 @dataclass(frozen=True)
@@ -93,9 +93,9 @@ def _fit_and_test(
 def _shuffle_inputs(fitted: Fitted, x: Array, inputs: Array, recipe: Recipe) -> Arrays:
     random = np.random.default_rng(recipe.seed)
     donors = np.concatenate([random.permutation(len(x)) for _ in range(_SHUFFLES)])
-    shuffled = {}
+    shuffled, own, others = {}, np.tile(x, (_SHUFFLES, 1)), x[donors]
     for name in dict.fromkeys(inputs.tolist()):
-        scores = fitted.score(np.where(inputs == name, x[donors], np.tile(x, (_SHUFFLES, 1))))
+        scores = fitted.score(np.where(inputs == name, others, own))
         probabilities = fitted.decide(scores, recipe.policy).probabilities
         shuffled[name] = probabilities.reshape(_SHUFFLES, len(x), -1).swapaxes(0, 1)
     return shuffled

@@ -10,6 +10,7 @@ from voxpath.corpora.base import Corpus
 from voxpath.corpora.transfer import import_copy
 from voxpath.errors import ConfigError, CorpusError
 from voxpath.settings import parse_kind
+from voxpath.visits import Visit
 
 
 def fetch(
@@ -34,3 +35,9 @@ def fetch(
             return corpus.folder
     corpus.fetch(utterances)
     return corpus.folder
+
+
+def list_visits(name: str, *, utterances: Sequence[str] = ("a_n",)) -> list[Visit]:
+    """The visits of a corpus that have all of `utterances`. A missing corpus is fetched."""
+    visits = parse_kind({"kind": name}, Corpus, "corpus").load(utterances).visits
+    return [visit for visit in visits if set(utterances) <= set(visit.recordings)]

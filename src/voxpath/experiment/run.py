@@ -1,9 +1,12 @@
 """One experiment, from corpus to results folder and MLflow."""
 
 import dataclasses
+import functools
 import sys
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -12,7 +15,7 @@ from voxpath import __version__
 from voxpath.cache import Cache
 from voxpath.corpora.base import Corpus
 from voxpath.detector.card import AGE_INPUT, SYNTHETIC
-from voxpath.errors import ConfigError
+from voxpath.errors import ConfigError, TrackingError
 from voxpath.evaluation import leaky
 from voxpath.evaluation.audit import BASELINE
 from voxpath.evaluation.dataset import Dataset, Selection, load, select
@@ -24,9 +27,12 @@ from voxpath.experiment.outputs import TOP_FILES, run_files
 from voxpath.experiment.publish import as_json, check_output, published
 from voxpath.experiment.settings import Experiment
 from voxpath.methods.base import Method
-from voxpath.parallel import workers
+from voxpath.parallel import Chore, workers
 from voxpath.settings import parse_kind
 from voxpath.splits import shuffle_between_speakers
+
+if TYPE_CHECKING:
+    from voxpath.tracking.run import Run
 
 
 @dataclass(frozen=True)
@@ -38,12 +44,12 @@ class Setup:
     selection: Selection
     methods: dict[str, Method]
 
-    def dataset(self, cache: Cache) -> Dataset:
+    def dataset(self, cache: Cache, meanwhile: Chore = None) -> Dataset:
         """Read the audio, or its cached features."""
         extractors = [
             extractor for method in self.methods.values() for extractor in method.extractors()
         ]
-        return load(self.selection, extractors, self.settings.features, cache)
+        return load(self.selection, extractors, self.settings.features, cache, meanwhile)
 
 
 def set_up(settings: Experiment) -> Setup:
@@ -95,16 +101,22 @@ def run_experiment(settings: Experiment, label: str) -> Results:
         c.synthetic for c in members
     )
 
-    from voxpath.tracking.run import tracked
-    from voxpath.tracking.store import TrackingError
+    with ExitStack() as stack:
 
-    with tracked(settings.tracking.uri, settings.name, " ".join([*marks, label])) as run:
+        @functools.cache
+        def tracking() -> "Run":
+            """MLflow takes seconds to start, which it can do while the workers read the audio."""
+            from voxpath.tracking.run import tracked
+
+            name = " ".join([*marks, label])
+            return stack.enter_context(tracked(settings.tracking.uri, settings.name, name))
+
         with workers(settings.jobs, settings.dask_scheduler):
-            results, outcomes, files = _evaluate(setup, out, cache)
+            results, outcomes, files = _evaluate(setup, setup.dataset(cache, tracking), out, cache)
         share = settings.tracking.share_visits or all(corpus.public for corpus in members)
         with published(out, files):
             try:
-                run.log(results, _loss_curves(outcomes), share_visits=share)
+                tracking().log(results, _loss_curves(outcomes), share_visits=share)
             except TrackingError as error:
                 advice = f"The results are safe in {out}. Run again to log them."
                 raise TrackingError(f"{error}\n{advice}") from error
@@ -112,9 +124,9 @@ def run_experiment(settings: Experiment, label: str) -> Results:
 
 
 def _evaluate(
-    setup: Setup, out: Path, cache: Cache
+    setup: Setup, dataset: Dataset, out: Path, cache: Cache
 ) -> tuple[Results, dict[str, Outcome], dict[str, bytes]]:
-    settings, dataset = setup.settings, setup.dataset(cache)
+    settings = setup.settings
     if settings.cv.shuffle_labels:
         y = shuffle_between_speakers(dataset.cohort.speakers, dataset.cohort.y, settings.seed)
         selection = dataclasses.replace(dataset.selection, y=y)

@@ -108,15 +108,15 @@ def _add_squares(distance: Array, coordinates: Array, centre: np.float32) -> Non
 
 @jit
 def _nearest(distance: Array) -> int:
-    """Argmin. Floats that are not negative sort like their bits, and an integer minimum vectorises."""
+    """Argmin. Floats that are not negative sort like their bits, and integer minima vectorise."""
     bits = distance.view(np.int32)
     least = bits[0]
     for j in range(len(bits)):
         least = min(least, bits[j])
-    index = 0
-    while bits[index] != least:
-        index += 1
-    return index
+    first = np.int32(len(bits))
+    for j in range(len(bits)):
+        first = min(first, np.int32(j) if bits[j] == least else np.int32(2**30))
+    return int(first)
 
 
 @jit
@@ -153,10 +153,10 @@ def _scan_pairs(coordinates: Array, exclude: int, squared_radii: Array) -> tuple
             _add_squares(distance, coordinates[d], coordinates[d, i])
         neighbour[i] = _nearest(distance)
         for r in range(len(squared_radii)):
-            radius, within = squared_radii[r], 0
+            radius, within = squared_radii[r], np.float32(0)
             for j in range(i):
-                within += distance[j] < radius
-            pairs[r] += within
+                within += np.float32(1) if distance[j] < radius else np.float32(0)
+            pairs[r] += int(within)
     return neighbour, pairs
 
 

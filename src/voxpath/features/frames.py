@@ -8,7 +8,11 @@ from scipy import fft
 
 from voxpath.arrays import Array
 
-_BLOCK = 256
+_BLOCK = 128
+
+# Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise each temporary
+# array is mapped and faulted in afresh, which takes a third of the time of every analysis.
+np.empty(30 * 2**20, np.uint8)
 
 
 @lru_cache
@@ -33,12 +37,12 @@ def power_spectra(frames: Array, window: Array, size: int) -> Array:
     np.subtract(frames, frames.mean(axis=1, keepdims=True), out=content)
     content *= window
     spectra = fft.rfft(padded, overwrite_x=True)
-    return np.asarray(spectra.real**2 + spectra.imag**2)
+    return np.asarray(np.abs(spectra) ** 2)
 
 
 def even_transform(half: Array) -> Array:
     """Inverse FFT of real, even rows given by their first halves; returns first halves too."""
-    return np.asarray(fft.irfft(half))[:, : half.shape[1]]
+    return np.asarray(fft.idct(half, type=1))
 
 
 def blockwise(function: Callable[..., Array], *arrays: Array) -> Array:

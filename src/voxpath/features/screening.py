@@ -94,7 +94,11 @@ class Screen(Extractor, frozen=True):
         shape = band_sums(voice.spectra.mean(axis=0), _SHAPE_EDGES_HZ)
         pitch = np.median(voice.f0_hz) if len(voice.f0_hz) else 1.0
         scales = [50 * np.log(voice.seconds), 50 * np.log(pitch)]
-        outline = np.concatenate([_db(power, 1e-3), _db(shape, 1e-3), scales])
+        level = _db(power, 1e-3)
+        ripple = np.diff(level) / (
+            2 * np.diff(level).std() + 1e-4
+        )  # tells even steady voices apart
+        outline = np.concatenate([level, ripple, _db(shape, 1e-3), scales])
         return {"profile": np.array(profile(voice)), "outline": outline}
 
 

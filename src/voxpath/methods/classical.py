@@ -9,7 +9,7 @@ from voxpath.features.extractor import Extractor
 from voxpath.methods.base import Method, Problem, Rows
 from voxpath.methods.four_measures import FourMeasures
 from voxpath.models.forest import fit_forest, forest_probabilities
-from voxpath.models.kernel_machine import fit_svm, kernel_scores
+from voxpath.models.kernel_machine import class_targets, fit_ridge, fit_svm, kernel_scores
 from voxpath.models.scaling import fit_scaler, scale
 from voxpath.settings import Count, Positive
 
@@ -49,8 +49,8 @@ class Svm(FourMeasures, Method, frozen=True, tag="svm"):
         return kernel_scores(state, x)
 
 
-class Demographics(Svm, frozen=True, tag="demographics"):
-    """`demographics`: the baseline that never hears the voice."""
+class Demographics(Method, frozen=True, tag="demographics"):
+    """`demographics`: the baseline that never hears the voice. It has `acoustic`'s classifier."""
 
     def extractors(self) -> tuple[Extractor, ...]:
         return ()
@@ -63,6 +63,13 @@ class Demographics(Svm, frozen=True, tag="demographics"):
 
     def encode(self, encoder: Arrays, rows: Rows) -> Array:
         return scale(encoder, np.column_stack([rows.age, rows.sex]), 4)
+
+    def fit(self, problem: Problem) -> Arrays:
+        targets = [class_targets(problem.y, problem.weights)]
+        return fit_ridge(problem.x, targets, penalty=3, gamma=0.5, linear=0.5, seed=problem.seed)
+
+    def score(self, state: Arrays, x: Array) -> Array:
+        return kernel_scores(state, x)
 
     def inputs(self, utterances: int) -> list[str]:
         return ["age", "sex"]

@@ -6,13 +6,13 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import replace
 
-from voxpath.arrays import Array, Arrays, balanced_weights, nest, part
+from voxpath.arrays import Array, Arrays, nest, part
 from voxpath.features.acoustic import GROUPS, Acoustic
 from voxpath.features.embedding import Embedding
 from voxpath.features.extractor import Extractor
 from voxpath.methods.base import Method, Problem, Rows
 from voxpath.models.frame_pooling import POOLED_SIZE, fit_pooling, pool
-from voxpath.models.kernel_machine import fit_ridge, kernel_scores
+from voxpath.models.kernel_machine import class_targets, fit_ridge, kernel_scores
 from voxpath.models.scaling import fit_scaler, scale
 from voxpath.settings import Positive
 
@@ -75,10 +75,7 @@ class Ridge(Method, frozen=True, tag="ridge"):
         stages = [(y, weights)]
         if self.two_stage:
             stages = [(np.minimum(y, 1), weights), (np.maximum(y - 1, 0), weights * (y > 0))]
-        targets = [
-            (np.eye(k.max() + 1)[k] - 1 / (k.max() + 1), w * balanced_weights(k, w))
-            for k, w in stages
-        ]
+        targets = [class_targets(*stage) for stage in stages]
         return fit_ridge(
             problem.x,
             targets,

@@ -3,6 +3,8 @@
 A model is one row: start probabilities, then transitions, then emissions.
 """
 
+import logging
+
 import numpy as np
 
 from voxpath.arrays import Array
@@ -15,6 +17,8 @@ def fit_hmm(sequences: list[Array], states: int, words: int, steps: int, floor: 
     """Baum-Welch from a start that every recording shares. `floor` is a pseudo-count per cell."""
     from hmmlearn.hmm import CategoricalHMM
 
+    # Its warnings about few data and falling likelihood do not allow for the priors.
+    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     symbols = np.concatenate(sequences)
     model = CategoricalHMM(
         states,
@@ -27,7 +31,6 @@ def fit_hmm(sequences: list[Array], states: int, words: int, steps: int, floor: 
         emissionprob_prior=1 + floor,
         implementation="scaling",
     )
-    model.monitor_.report = model.monitor_.history.append  # with priors, likelihood may dip
     own = np.arange(words) * states // words == np.arange(states)[:, None]
     model.startprob_ = np.full(states, 1 / states)
     model.transmat_ = _normalise(np.eye(states) + 0.1)
@@ -45,6 +48,7 @@ def _normalise(weights: Array) -> Array:
 
 def log_kernel(a: Array, b: Array, states: int, horizon: int, rho: float) -> Array:
     """log K between each model in `a` and each in `b`, over sequences of `horizon` + 1 symbols."""
+    a, b = np.asarray(a, np.float64), np.asarray(b, np.float64)
     start, moves, emissions = _unpack(b**rho, states)
     start, moves = start.T.copy(), moves.transpose(1, 2, 0).copy()
     emissions = emissions.transpose(1, 0, 2).reshape(states * len(b), -1)

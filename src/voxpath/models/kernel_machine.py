@@ -37,6 +37,11 @@ def fit_svm(x: Array, y: Array, weights: Array, *, c: float, gamma: float) -> Ar
     return _state(x[support], coefficients[support], bias, gamma, 0.0)
 
 
+def class_targets(y: Array, weights: Array) -> tuple[Array, Array]:
+    """A problem for `fit_ridge`: centred indicators of the classes, which all weigh the same."""
+    return np.eye(y.max() + 1)[y] - 1 / (y.max() + 1), weights * balanced_weights(y, weights)
+
+
 def fit_ridge(
     x: Array,
     problems: list[tuple[Array, Array]],

@@ -12,8 +12,9 @@ from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 
 from voxpath import __version__
 from voxpath.cache import code_digest
+from voxpath.errors import TrackingError
 from voxpath.evaluation.results import Results
-from voxpath.tracking.store import OWNER, Store, TrackingError, owner
+from voxpath.tracking.store import OWNER, Store, owner
 
 _AGGREGATES = {
     "metrics.json",

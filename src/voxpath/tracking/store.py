@@ -15,15 +15,11 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
-from voxpath.errors import VoxpathError
+from voxpath.errors import TrackingError
 
 OWNER = "voxpath.owner"
 _SQLITE = "sqlite:///"
 _ARTIFACTS = "mlruns"
-
-
-class TrackingError(VoxpathError):
-    """The tracking store cannot be reached or written."""
 
 
 class Store:

@@ -15,7 +15,10 @@ def serve(port: int) -> None:
             "MLFLOW_TRACKING_URI names a server, which has its own UI: open that address"
         )
     store = Store()
-    print(f"MLflow UI at http://127.0.0.1:{port} (Ctrl-C stops it)", flush=True)
+    print(
+        f"MLflow UI at http://127.0.0.1:{port}/#/experiments?workflowType=machine_learning (Ctrl-C stops it)",
+        flush=True,
+    )
     options = [
         "--backend-store-uri",
         store.uri,
@@ -26,5 +29,7 @@ def serve(port: int) -> None:
         "--workers",
         "1",
     ]
-    environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    environment = os.environ | dict.fromkeys(
+        ("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "MLFLOW_ENABLE_AI_GATEWAY"), "false"
+    )
     os.execve(sys.executable, [sys.executable, "-m", "mlflow", "server", *options], environment)

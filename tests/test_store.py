@@ -1,0 +1,76 @@
+"""Saved models and results: old ones open, and damaged ones do no harm."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import voxpath
+from tests.helpers import ROOT, run
+from voxpath.detector.card import FORMAT
+from voxpath.errors import ModelError
+from voxpath.evaluation import results
+
+FIXTURES = ROOT / "tests/fixtures"
+MODELS = sorted(FIXTURES.glob("format*/*/model"))
+
+
+def test_every_format_has_a_fixture():
+    assert {path.name for path in FIXTURES.glob("format*")} == {
+        f"format{n + 1}" for n in range(max(FORMAT, results.FORMAT))
+    }
+
+
+@pytest.mark.parametrize("folder", MODELS, ids=lambda path: "/".join(path.parts[-3:-1]))
+def test_a_model_of_every_format_gives_the_answer_it_always_gave(folder):
+    expected = json.loads((folder.parents[1] / "expected.json").read_text())[folder.parent.name]
+    result = voxpath.load_model(folder).predict(FIXTURES / "synthetic.flac", age=50, sex="f")
+    assert result["probabilities"] == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("format*")), ids=lambda path: path.name)
+def test_results_of_every_format_open_whole(folder):
+    opened = results.read_results(folder)
+    assert set(opened.metrics) == set(opened.predictions)
+    for name, table in opened.predictions.items():
+        assert table.to_csv() == (folder / name / "predictions.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("model.json", b'"format": 1', b'"format": 99', "newer voxpath"),
+        ("model.json", b'"healthy"', b'"wealthy"', "damaged or edited"),
+        ("weights.safetensors", b"F64", b"F32", "damaged or edited"),
+        ("model.json", b"{", b"[", "not a valid model"),
+    ],
+)
+def test_a_changed_model_is_refused(file, old, new, message):
+    path = Path(shutil.copytree(MODELS[0], "model"), file)
+    path.write_bytes(path.read_bytes().replace(old, new, 1))
+    with pytest.raises(ModelError, match=message):
+        voxpath.load_model("model")
+
+
+def test_a_model_holds_no_code_and_no_recordings(project):
+    names = {path.name for path in project.glob("results/demo/*/model/*")}
+    assert names == {
+        "model.json",
+        "weights.safetensors",
+        "SHA256SUMS",
+        "README.md",
+        "MLmodel",
+        "python_env.yaml",
+        "requirements.txt",
+    }
+
+
+def test_fuzzing_under_a_cap_on_memory_and_time():
+    done = run(
+        [sys.executable, "-m", "tests.fuzz"],
+        env={"PYTHONPATH": str(ROOT), "OPENBLAS_NUM_THREADS": "1"},
+        timeout=300,
+    )
+    assert all(count > 0 for count in json.loads(done.stdout).values())
