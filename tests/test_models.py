@@ -220,6 +220,15 @@ def test_ridge_equals_scikit_learn(monkeypatch, landmarks, tolerance):
     assert kernel_machine.kernel_scores(state, new)[:, 0] == pytest.approx(expected, abs=tolerance)
 
 
+def test_the_likeliest_penalty_is_the_noise_of_a_gaussian_process():
+    random = np.random.default_rng(0)
+    x = random.standard_normal((600, 3))
+    prior = rbf_kernel(x, gamma=1) + 1
+    for noise in (0.5, 4):
+        targets = random.multivariate_normal(np.zeros(600), prior + noise * np.eye(600), 8).T
+        assert kernel_machine._likeliest_penalty(prior, targets, np.ones(600)) == noise
+
+
 def test_missing_values_take_the_asked_quantile_and_never_zero():
     x = np.array([[1.0, np.nan], [2, np.nan], [9, np.nan], [np.nan, np.nan]])
     scaled = scale(fit_scaler(x, 1.0), x, 4)

@@ -76,6 +76,16 @@ def test_excel_with_a_title_row_and_a_sheet_of_notes():
     assert visits(name="clinic/t.xlsx") == EXPECTED
 
 
+def test_cells_merged_over_rows_apply_to_each():
+    book = openpyxl.Workbook()
+    for row in (["file", "speaker", "label"], ["a.wav", "p1", "healthy"], ["b.wav"]):
+        book.active.append(row)
+    for cells in ("B2:B3", "C2:C3"):
+        book.active.merge_cells(cells)
+    book.save("t.xlsx")
+    assert [visit.speaker for visit in Own("t.xlsx").list_visits([]).visits] == ["p1", "p1"]
+
+
 def test_columns_labels_and_encoding_can_be_mapped():
     text = CLEAN.replace("speaker", "Patient Nr").replace("healthy", "gesund")
     assert (

@@ -2,4 +2,4 @@
 kind: ridge
 use_age: false
 two_stage: false
-penalty: 1.0
+penalty: null # chosen from the training visits

@@ -2,9 +2,9 @@
 kind: ridge
 encoder:
   model: facebook/wav2vec2-base-960h # a Hugging Face name, or a folder
-  layers: [1, 2, 3]
+  layers: [2, 3]
   precision: auto
 acoustic: true # fuse with the acoustic features
 use_age: false
 two_stage: false
-penalty: 1.0
+penalty: null # chosen from the training visits

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 from imblearn.base import BaseSampler
-from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
@@ -159,7 +158,7 @@ class CGANSampler(BaseSampler):  # type: ignore[misc]
     def _fit_resample(self, X: Any, y: Array) -> tuple[Any, Array]:
         from voxpath.balancing.cgan import generate
 
-        if issparse(X):
+        if hasattr(X, "toarray"):  # sparse
             dense, labels = self._fit_resample(X.toarray(), y)
             return type(X)(dense), labels
         classes, index = np.unique(y, return_inverse=True)

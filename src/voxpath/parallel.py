@@ -52,7 +52,7 @@ def run_jobs(
 
     calls = (joblib.delayed(_on_one_thread)(function, *each) for each in arguments)
     parallel = joblib.Parallel(return_as="generator", batch_size=1, max_nbytes=None)
-    results = parallel(calls) if arguments else (nothing for nothing in ())
+    results = parallel(calls) if arguments else calls  # an empty job list starts no worker
     try:
         if meanwhile:
             meanwhile()

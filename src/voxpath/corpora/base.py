@@ -69,10 +69,13 @@ class Corpus(Settings, frozen=True, tag_field="kind"):
         try:
             self.download(utterances)
         except (CorpusError, OSError) as error:
+            mark = self.folder / UNFINISHED
             raise CorpusError(
                 f"{self.name} could not be fetched into {self.folder}: {error}\n"
                 f"Set VOXPATH_DATA to a folder that holds {self.name}/, "
                 f"or import a copy with: voxpath fetch {self.name} --from DIR"
+                + f"\nTo use only the part that is already there, delete {mark}"
+                * mark.exists()
             ) from error
 
     def load(self, utterances: Sequence[str]) -> Listing:

@@ -147,7 +147,13 @@ def _sheets(path: Path, only: str | None) -> Iterator[tuple[str, _Grid]]:
     try:
         workbook = CalamineWorkbook.from_path(path)
         for name in workbook.sheet_names if only is None else [only]:
-            cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheet = workbook.get_sheet_by_name(
+                name, load_merged_cells=path.suffix.lower() != ".ods"
+            )
+            cells = sheet.to_python(skip_empty_area=False)
+            for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+                for row in cells[top + 1 : bottom + 1]:  # a cell merged over rows applies to each
+                    row[column : column + 1] = cells[top][column : column + 1]
             yield name, [[_text(cell) for cell in row] for row in cells]
     except CalamineError as error:
         raise CorpusError(f"{path}: cannot be read as a workbook ({error})") from error

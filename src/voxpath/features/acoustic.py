@@ -59,7 +59,9 @@ class Acoustic(Extractor, frozen=True):
     def __call__(self, voice: Voice) -> Arrays:
         spectra = voice.spectra
         count = len(spectra)
-        period = voice.pitch.period_at(320 + SPECTRUM_HOP * np.arange(count))
+        centres = len(voice.signal) / 2 + SPECTRUM_HOP * (np.arange(count) - (count - 1) / 2)
+        nearest = voice.pitch.frames_at(centres)
+        period = voice.pitch.period[nearest]
         voiced = period > 0
         level = 10 * np.log10(spectra.sum(axis=1) + 1e-9)
         active = level > -20
@@ -69,7 +71,7 @@ class Acoustic(Extractor, frozen=True):
         coarse_db = 10 * np.log10(mel[:, ::2] + mel[:, 1::2] + _FLOOR)
         mfcc = fft.dct(mel_db, norm="ortho")[:, :20]
         semitones = 12 * np.log2(RATE / np.where(voiced, period, np.nan))
-        regularity = -np.log(1.001 - np.resize(voice.pitch.strength, count))
+        regularity = -np.log(1.001 - voice.pitch.strength[nearest])
         harmonic, subharmonic = _harmonicity(spectra[voiced], period[voiced])
         harmonic, subharmonic = (h * _heard(voice, _BANDS_HZ) for h in (harmonic, subharmonic))
         total, noise = voice.band_energies.transpose(1, 0, 2)

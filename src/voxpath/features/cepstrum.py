@@ -62,7 +62,7 @@ def de_krom_energies(signal: Array, rate: int, pitch: Pitch, edges_hz: Array) ->
     """
     length, hop, size = 1536, 640, 2048
     frames = frame(signal, length, hop)
-    periods = pitch.period_at(length / 2 + hop * np.arange(len(frames)))
+    periods = pitch.period[pitch.frames_at(length / 2 + hop * np.arange(len(frames)))]
     voiced = np.flatnonzero(periods > 0)
     if not len(voiced):
         return np.empty((0, 2, len(edges_hz) - 1))

@@ -28,7 +28,7 @@ class Embedding(Extractor, frozen=True):
 
     model: str = "facebook/wav2vec2-base-960h"
     """A name on the Hugging Face Hub, or a folder. The weights must be safetensors."""
-    layers: Annotated[tuple[Annotated[int, Meta(ge=0)], ...], Meta(min_length=1)] = (1, 2, 3)
+    layers: Annotated[tuple[Annotated[int, Meta(ge=0)], ...], Meta(min_length=1)] = (2, 3)
     """0 is the input of the first transformer layer. Later layers are never built."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     fingerprint: str = ""

@@ -30,6 +30,11 @@ def frame(signal: Array, length: int, hop: int) -> Array:
     return np.lib.stride_tricks.as_strided(signal, shape, (hop * step, step), writeable=False)
 
 
+def margin(samples: int, length: int, hop: int) -> int:
+    """How many samples to skip so that the frames lie in the middle of a signal."""
+    return max(samples - length, 0) % hop // 2
+
+
 def power_spectra(frames: Array, window: Array, size: int) -> Array:
     """|FFT|² of each frame after removing its mean and windowing, shape (frames, size/2 + 1)."""
     padded = np.zeros((len(frames), size), np.float32)

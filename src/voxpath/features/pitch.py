@@ -7,7 +7,7 @@ import numpy as np
 from scipy import fft
 
 from voxpath.arrays import Array
-from voxpath.features.frames import blockwise, even_transform, frame, hann, power_spectra
+from voxpath.features.frames import blockwise, even_transform, frame, hann, margin, power_spectra
 from voxpath.features.peaks import REACH, refine_peak
 from voxpath.jit import jit
 
@@ -31,22 +31,22 @@ class Pitch:
     first: float
     hop: int
 
-    def period_at(self, positions: Array) -> Array:
-        """The period of the frame nearest to each position, in samples."""
+    def frames_at(self, positions: Array) -> Array:
+        """The frame nearest to each position, which is in samples."""
         nearest = np.rint((positions - self.first) / self.hop).astype(int)
-        return np.asarray(self.period[nearest.clip(0, len(self.period) - 1)])
+        return np.asarray(nearest.clip(0, len(self.period) - 1))
 
 
 def track_pitch(signal: Array, rate: int, floor_hz: float, ceiling_hz: float) -> Pitch:
     """Choose one autocorrelation peak per frame along the cheapest path."""
     length, hop = round(3 * rate / floor_hz), round(HOP_SECONDS * rate)
-    margin = max(len(signal) - length, 0) % hop // 2  # centres the frames in the signal
-    peaks, level = _frame_peaks(signal[margin:], length, hop, rate / ceiling_hz, rate / floor_hz)
+    skip = margin(len(signal), length, hop)
+    peaks, level = _frame_peaks(signal[skip:], length, hop, rate / ceiling_hz, rate / floor_hz)
     unvoiced = _VOICING + np.maximum(0, 2 - level * (1 + _VOICING) / _SILENCE)
     choice = _best_path(peaks, unvoiced, rate / ceiling_hz)
     chosen = peaks[np.arange(len(peaks)), choice]
     strength = np.where(choice > 0, chosen[:, 1], peaks[:, :, 1].max(axis=1))
-    return Pitch(chosen[:, 0], strength, margin + (length - 1) / 2, hop)
+    return Pitch(chosen[:, 0], strength, skip + (length - 1) / 2, hop)
 
 
 def harmonicity_db(signal: Array, rate: int, floor_hz: float) -> Array:

@@ -12,7 +12,7 @@ from voxpath.audio.sound import Sound, resample
 from voxpath.errors import AudioError
 from voxpath.features import cepstrum
 from voxpath.features.cycles import Cycles, find_cycles, runs
-from voxpath.features.frames import blockwise, frame, hann, power_spectra
+from voxpath.features.frames import blockwise, frame, hann, margin, power_spectra
 from voxpath.features.pitch import Pitch, track_pitch
 from voxpath.settings import Settings
 
@@ -114,7 +114,11 @@ class Voice:
         window = hann(640)
         spectra = blockwise(
             lambda block: power_spectra(block, window, SPECTRUM_SIZE),
-            frame(self.signal, len(window), SPECTRUM_HOP),
+            frame(
+                self.signal[margin(len(self.signal), len(window), SPECTRUM_HOP) :],
+                len(window),
+                SPECTRUM_HOP,
+            ),
         )
         spectra /= spectra.sum(axis=1).mean() + np.float32(1e-30)
         return spectra

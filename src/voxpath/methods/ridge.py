@@ -31,7 +31,8 @@ class Ridge(Method, frozen=True, tag="ridge"):
     """Add age and sex as inputs."""
     two_stage: bool = False
     """Decide healthy or not, and separately which disorder."""
-    penalty: Positive = 1.0
+    penalty: Positive | None = None
+    """By default the likeliest, which is stronger on small or noisy data."""
     gamma: Positive = 0.5
     linear: _Share = 0.5
     """The linear kernel's share beside the Gaussian one."""

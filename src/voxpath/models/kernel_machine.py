@@ -5,6 +5,7 @@ import numpy as np
 from voxpath.arrays import Array, Arrays, balanced_weights, squared_distances
 
 MAX_LANDMARKS = 1500
+_PENALTIES = 2.0 ** np.arange(-1, 7)
 
 
 def kernel(a: Array, b: Array, gamma: float, linear: float) -> Array:
@@ -46,7 +47,7 @@ def fit_ridge(
     x: Array,
     problems: list[tuple[Array, Array]],
     *,
-    penalty: float,
+    penalty: float | None,
     gamma: float,
     linear: float,
     seed: int,
@@ -54,6 +55,7 @@ def fit_ridge(
     """Weighted least squares on one kernel, for each (targets, weights) in `problems`.
 
     Beyond `MAX_LANDMARKS` rows, a random subset spans the solution, so cost grows linearly.
+    Without a `penalty`, each problem gets the one that its data makes likeliest.
     """
     from scipy.linalg import cho_factor, cho_solve
 
@@ -61,17 +63,29 @@ def fit_ridge(
     similarity = kernel(x, x[chosen], gamma, linear).astype(np.float64) + 1  # the 1 gives a bias
     solutions = []
     for targets, weights in problems:
+        ridge = penalty or _likeliest_penalty(similarity[chosen], targets[chosen], weights[chosen])
         if len(chosen) == len(x):
-            matrix, right = similarity + np.diag(penalty / (weights + 1e-9)), targets
+            matrix, right = similarity + np.diag(ridge / (weights + 1e-9)), targets
         else:
             weighted = similarity.T * weights
-            matrix = (
-                weighted @ similarity + penalty * similarity[chosen] + 1e-3 * np.eye(len(chosen))
-            )
+            matrix = weighted @ similarity + ridge * similarity[chosen] + 1e-3 * np.eye(len(chosen))
             right = weighted @ targets
         solutions.append(cho_solve(cho_factor(matrix, overwrite_a=True), right))
     coefficients = np.hstack(solutions)
     return _state(x[chosen], coefficients, coefficients.sum(axis=0), gamma, linear)
+
+
+def _likeliest_penalty(similarity: Array, targets: Array, weights: Array) -> float:
+    """Ridge is a Gaussian process whose noise is the penalty; maximise its marginal likelihood."""
+    used = weights > 0
+    root = np.sqrt(weights[used])[:, None]
+    spectrum, basis = np.linalg.eigh(similarity[np.ix_(used, used)] * root * root.T)
+    energy = ((basis.T @ (targets[used] * root)) ** 2).sum(axis=1) + 1e-12
+    variances = spectrum + _PENALTIES[:, None]
+    surprise = len(energy) * np.log((energy / variances).sum(axis=1)) + np.log(variances).sum(
+        axis=1
+    )
+    return float(_PENALTIES[surprise.argmin()])
 
 
 def _state(
