@@ -162,6 +162,11 @@ def test_a_playlist_is_not_followed():
         read("list.wav")
 
 
+def test_a_batch_large_enough_for_processes_gives_the_same_results_in_order():
+    files = [write_vowel(f"{f0}.wav", f0, seconds=0.3) for f0 in (100, 150, 200)]
+    assert voxpath.measure_many(files * 134, jobs=2) == voxpath.measure_many(files, jobs=1) * 134
+
+
 def test_one_bad_file_does_not_stop_a_batch():
     write_vowel("in/deep/GOOD.WAV")
     Path("in/empty.wav").touch()

@@ -11,7 +11,7 @@ from voxpath.errors import AudioError, ConfigError
 from voxpath.features.cepstrum import CPPS_SETTINGS
 from voxpath.features.measures import MEASURES, take_measures, why_missing
 from voxpath.features.voice import RATE, Analysis, Voice
-from voxpath.parallel import map_threads
+from voxpath.parallel import map_files
 from voxpath.settings import parse
 
 
@@ -46,9 +46,7 @@ def measure_many(
 ) -> list[dict[str, Any]]:
     """`measure` files and folders in parallel. A bad file gets a `reason` and raises nothing."""
     names, analysis = _options(measures, f0_floor_hz, f0_ceiling_hz)
-    return map_threads(
-        lambda p: _measure(p, None, names, analysis)[0], find_recordings(paths), jobs
-    )
+    return map_files(lambda p: _measure(p, None, names, analysis)[0], find_recordings(paths), jobs)
 
 
 def _options(

@@ -7,13 +7,14 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
 from typing import Any, TypeVar
 
 from voxpath.errors import ConfigError
 
 T = TypeVar("T")
 Chore = Callable[[], object] | None
+_MANY_FILES = 400
 GC_THRESHOLDS = (200_000, 20, 100)
 """With the defaults, garbage collection takes a third of the time of large imports."""
 
@@ -64,15 +65,27 @@ def run_jobs(
             results.close()
 
 
-def map_threads(function: Callable[[Any], T], items: Sequence[Any], jobs: int) -> list[T]:
-    """For short batches of signal processing, which releases the GIL: no process has to start."""
+def map_files(function: Callable[[Any], T], items: Sequence[Any], jobs: int) -> list[T]:
+    """Threads for a few recordings, since they start at once; processes for many, since they scale."""
     if jobs == 1 or len(items) < 2:
         return [function(item) for item in items]
     import joblib
     from threadpoolctl import threadpool_limits
 
-    with threadpool_limits(1):
-        return list(joblib.Parallel(jobs, prefer="threads")(map(joblib.delayed(function), items)))
+    if len(items) < _MANY_FILES:
+        with threadpool_limits(1):
+            return list(
+                joblib.Parallel(jobs, prefer="threads")(map(joblib.delayed(function), items))
+            )
+    folder = os.getcwd()
+
+    def batch(some: Sequence[Any]) -> list[T]:
+        with chdir(folder):  # a worker that is reused may have started elsewhere
+            return [function(item) for item in some]
+
+    with workers(jobs):
+        batches = [(items[i : i + 50],) for i in range(0, len(items), 50)]
+        return [result for results in run_jobs(batch, batches, "Files") for result in results]
 
 
 def _on_one_thread(function: Callable[..., T], *arguments: Any) -> T:

@@ -19,7 +19,7 @@ from voxpath.errors import AudioError, ConfigError, ModelError
 from voxpath.features.screening import Profile, profile
 from voxpath.features.voice import Voice
 from voxpath.methods.base import Rows
-from voxpath.parallel import map_threads
+from voxpath.parallel import map_files
 from voxpath.settings import parse
 from voxpath.visits import REFER, REFUSED, SEX_CODES
 
@@ -104,7 +104,9 @@ class Detector:
         self.policy(**options)
         files = find_recordings(paths)
         visits = self.group(files, one_visit=one_visit)
-        judged = map_threads(lambda name: self.predict(visits[name], **options), list(visits), jobs)
+        judged = map_files(
+            lambda members: self.predict(members, **options), list(visits.values()), jobs
+        )
         results: dict[Path, Prediction] = {}
         for (name, members), result in zip(visits.items(), judged, strict=True):
             for path in members:
