@@ -66,10 +66,11 @@ def test_measures_agree_with_praat():
         [[result[name] for name in names] for result in voxpath.measure_many(files)], float
     )
     theirs = np.array([[*praat.periodicity(sound), praat.hnr(sound)] for sound in sounds])
-    assert np.mean(np.abs(ours[healthy, 0] / theirs[healthy, 0] - 1) < 0.02) >= 0.95
-    for column in (1, 2, 3):
-        assert spearmanr(ours[:, column], theirs[:, column], nan_policy="omit")[0] >= 0.9
-    assert spearmanr(ours[::4, 4], [praat.cpps(sound) for sound in sounds[::4]])[0] >= 0.95
+    f0 = np.mean(np.abs(ours[healthy, 0] / theirs[healthy, 0] - 1) < 0.02)
+    ranks = [spearmanr(ours[:, i], theirs[:, i], nan_policy="omit")[0] for i in (1, 2, 3)]
+    cpps = spearmanr(ours[::4, 4], [praat.cpps(sound) for sound in sounds[::4]])[0]
+    print("agreement", len(files), np.round([f0, *ranks, cpps], 3))
+    assert f0 >= 0.95 and min(ranks) >= 0.9 and cpps >= 0.95
 
 
 def test_accuracy_on_unseen_speakers(binary, trained):
@@ -126,6 +127,7 @@ def test_the_answer_does_not_depend_on_the_file(binary, method, change):
 def test_refusals(binary):
     model, (files, healthy) = voxpath.load_model(binary.folder / "acoustic"), recordings("a_n")
     refused = np.array([result["decision"] == "refused" for result in model.predict_many(files)])
+    print("refused", refused.sum(), "of", len(refused))
     assert refused[healthy].mean() <= 0.03 and refused[~healthy].mean() <= 0.03
     sentences = model.predict_many(recordings("phrase")[0][::5])
     assert np.mean([result["decision"] == "refused" for result in sentences]) > 0.98
