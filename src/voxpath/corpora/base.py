@@ -69,14 +69,14 @@ class Corpus(Settings, frozen=True, tag_field="kind"):
         try:
             self.download(utterances)
         except (CorpusError, OSError) as error:
-            mark = self.folder / UNFINISHED
-            raise CorpusError(
+            message = (
                 f"{self.name} could not be fetched into {self.folder}: {error}\n"
                 f"Set VOXPATH_DATA to a folder that holds {self.name}/, "
                 f"or import a copy with: voxpath fetch {self.name} --from DIR"
-                + f"\nTo use only the part that is already there, delete {mark}"
-                * mark.exists()
-            ) from error
+            )
+            if (mark := self.folder / UNFINISHED).exists():
+                message += f"\nTo use only the part that is already there, delete {mark}"
+            raise CorpusError(message) from error
 
     def load(self, utterances: Sequence[str]) -> Listing:
         """`list_visits`, after fetching the corpus if it is missing."""

@@ -87,7 +87,7 @@ def run_files(
             caveats = [
                 audit.verdict(name, comparison),
                 *audit.age_caveat(sections[name].subgroups),
-                *info.notes[info.synthetic :],
+                *(note for note in info.notes if note != card.SYNTHETIC),  # the notice says that
             ]
             model = _detector(results, name, outcome.fitted, dataset, plan, policy, caveats)
             own |= {f"model/{file}": data for file, data in _model_folder(model).items()}

@@ -50,7 +50,7 @@ class Svm(FourMeasures, Method, frozen=True, tag="svm"):
 
 
 class Demographics(Method, frozen=True, tag="demographics"):
-    """`demographics`: the baseline that never hears the voice. It has `acoustic`'s classifier."""
+    """`demographics`: the baseline that never hears the voice. Kernel ridge with a fixed penalty."""
 
     def extractors(self) -> tuple[Extractor, ...]:
         return ()
