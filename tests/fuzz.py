@@ -78,7 +78,7 @@ def damaged_model(source):
 def main():
     resource.setrlimit(resource.RLIMIT_AS, (3 * 2**30, 3 * 2**30))
     nsp, sound = nsp_bytes(np.arange(500), 50_000), read(ROOT / "tests/fixtures/synthetic.flac")
-    models, outcomes = sorted(ROOT.glob("tests/fixtures/format*/*/model")), Counter()
+    models, outcomes = sorted(ROOT.glob("tests/fixtures/format?/*/model")), Counter()
     attempts = {
         "nsp": (3000, lambda: read(b"FORMDS16" + damage_bytes(nsp)[8:])),
         "model": (

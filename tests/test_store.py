@@ -18,15 +18,18 @@ MODELS = sorted(FIXTURES.glob("format*/*/model"))
 
 
 def test_every_format_has_a_fixture():
-    assert {path.name for path in FIXTURES.glob("format*")} == {
+    assert {path.name for path in FIXTURES.glob("format?")} == {
         f"format{n + 1}" for n in range(max(FORMAT, results.FORMAT))
     }
 
 
 @pytest.mark.parametrize("folder", MODELS, ids=lambda path: "/".join(path.parts[-3:-1]))
-def test_a_model_of_every_format_gives_the_answer_it_always_gave(folder):
+def test_a_model_of_every_format_gives_the_answer_it_always_gave(folder, monkeypatch):
+    monkeypatch.chdir(FIXTURES)  # models name their encoder as synthetic/encoder
     expected = json.loads((folder.parents[1] / "expected.json").read_text())[folder.parent.name]
-    result = voxpath.load_model(folder).predict(FIXTURES / "synthetic.flac", age=50, sex="f")
+    model = voxpath.load_model(folder)
+    files = ["synthetic.flac", "synthetic_sentence.flac"][: len(model.card.utterances)]
+    result = model.predict(files, age=50, sex="f")
     assert result["probabilities"] == pytest.approx(expected, abs=2e-3)
 
 
