@@ -28,8 +28,8 @@ TASKS = {
 def rows():
     egemaps = cache(peers.egemaps)
     for task, overrides in TASKS.items():
-        selection, figures = set_up(compose(overrides)).selection, defaultdict(list)
-        files = {visit.id: visit.recordings[selection.utterances[0]] for visit in selection.visits}
+        dataset, figures = set_up(compose(overrides)).dataset, defaultdict(list)
+        files = {visit.id: visit.recordings[dataset.utterances[0]] for visit in dataset.visits}
         for seed in range(3):
             results = voxpath.train(*overrides, f"seed={seed}")
             for name, values in results.metrics.items():

@@ -153,7 +153,7 @@ def one_fold(x, y, speakers, metadata, train, settings):
 
 def main():
     settings = compose(["+experiment=svd_multiclass"])
-    chosen, parallel = set_up(settings).selection, joblib.Parallel(-1)
+    chosen, parallel = set_up(settings).dataset, joblib.Parallel(-1)
     x = np.array(
         parallel(joblib.delayed(features)(visit.recordings["phrase"]) for visit in chosen.visits)
     )

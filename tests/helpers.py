@@ -10,10 +10,13 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import av
 import numpy as np
 import requests
 import soundfile
 
+import voxpath
+from voxpath.audio.sound import resample
 from voxpath.audio.synthesis import synthesise_vowel
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -83,6 +86,52 @@ def sentence(rate=16_000, f0=120, seed=0):
         part = vowel(f0 * (1.2 - 0.06 * i), rate, tract_scale=scale, seconds=0.3, seed=seed + i)
         parts += [level * part * np.hanning(len(part)) ** 0.5, np.zeros(rate // 25)]
     return np.concatenate(parts)
+
+
+def encode(path, samples, rate, codec, kbit_s=64, *, to_rate=44_100, video=None, **options):
+    """Write `samples` through an FFmpeg codec, with a blank `video` track if asked."""
+    samples = resample(np.asarray(samples, np.float32), rate, to_rate)
+    with av.open(str(path), "w", **options) as container:
+        picture = container.add_stream(video, rate=25, width=32, height=32) if video else None
+        stream = container.add_stream(codec, rate=to_rate, layout="mono")
+        stream.bit_rate = 1000 * kbit_s
+        if picture:
+            blank = av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8), format="rgb24")
+            container.mux(picture.encode(blank) + picture.encode(None))
+        frame = av.AudioFrame.from_ndarray(samples[None], format="fltp", layout="mono")
+        frame.sample_rate, frame.pts = to_rate, 0
+        container.mux(stream.encode(frame) + stream.encode(None))
+    return Path(path)
+
+
+def write_sheet(path, header, rows):
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header, *rows])
+
+
+def train_own(rows, *overrides, header=("file", "speaker", "label")):
+    """A quick run on a sheet of `rows`."""
+    write_sheet("t.csv", header, rows)
+    quick = ("method=svm", "cv.folds=2", "cv.inner_folds=2", "jobs=1")
+    given = {override.partition("=")[0] for override in overrides}
+    defaults = [each for each in quick if each.partition("=")[0] not in given]
+    return voxpath.train("+experiment=own", "corpus.table=t.csv", *defaults, *overrides)
+
+
+def clinic(count=12, rate=16_000, folder="."):
+    """Rows of a sheet, with their recordings. Every second speaker is breathy."""
+    return [
+        (
+            str(
+                write_vowel(
+                    f"{folder}/{i}.wav", 100 + 7 * i, rate, seed=i, hnr_db=24 - 10 * (i % 2)
+                )
+            ),
+            f"P{i}",
+            ["healthy", "polyp"][i % 2],
+        )
+        for i in range(count)
+    ]
 
 
 def nsp_bytes(samples, rate, *, sizes=True, note=b"odd", tag=b"SDA_"):

@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxpath
-from tests.helpers import nsp_bytes, vowel, write_vowel
-from voxpath.audio.read import find_recordings, read
+from tests.helpers import encode, nsp_bytes, vowel, write_vowel
+from voxpath.audio.find import find_recordings
+from voxpath.audio.read import read
 from voxpath.audio.sound import MAX_BYTES, resample
 from voxpath.errors import AudioError
 
@@ -51,11 +52,7 @@ def test_container_depth_and_rate_do_not_change_the_measures(name, subtype, rate
 @pytest.mark.parametrize("name", ["a.mp3", "a.ogg", "a.m4a"])
 def test_lossy_audio_is_read_and_flagged(name):
     if name.endswith("m4a"):
-        with av.open(name, "w") as container:
-            stream = container.add_stream("aac", rate=48_000, layout="mono")
-            frame = av.AudioFrame.from_ndarray(SAMPLES[None], format="fltp", layout="mono")
-            frame.sample_rate = 48_000
-            container.mux(stream.encode(frame) + stream.encode(None))
+        encode(name, SAMPLES, 48_000, "aac", 128, to_rate=48_000)
     else:
         soundfile.write(name, SAMPLES, 48_000)
     result = voxpath.measure(name)

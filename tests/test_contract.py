@@ -26,17 +26,22 @@ def prepared(project, encoder, name):
     """The method, with its settings and the project's data in this test's own folder."""
     shutil.copytree(project / "data", "data")
     setup = set_up(compose([*SMALL, *small_methods([name], encoder)]))
-    return setup.methods[name], setup.settings, setup.dataset(Cache(project / ".voxpath-cache"))
+    return setup.methods[name], setup.settings, setup.hear(Cache(project / ".voxpath-cache"))
 
 
 @every_method
 def test_alone_in_a_batch_and_reloaded_in_a_fresh_process(prepared, project, name):
     method, settings, dataset = prepared
-    fitted = restore(method, train(method, dataset.cohort, settings.recipe, Cache(Path("cache"))))
-    rows, visit = dataset.cohort.rows, dataset.selection.visits[3]
-    batch = fitted.score(fitted.encode(rows))
+    rows, visit = dataset.rows, dataset.visits[3]
+    trained = train(
+        method, rows, dataset.y, dataset.speakers, settings.recipe, Cache(Path("cache"))
+    )
+    fitted = restore(method, trained)
+    batch = fitted.score(fitted.transform(rows))
     for i in (0, 3, 20):
-        assert fitted.score(fitted.encode(rows.take([i])))[0] == pytest.approx(batch[i], abs=1e-6)
+        assert fitted.score(fitted.transform(rows.subset([i])))[0] == pytest.approx(
+            batch[i], abs=1e-6
+        )
     model, traits = project / f"results/demo/{name}/model", ("--age", visit.age, "--sex", visit.sex)
     (result,) = json.loads(
         voxpath_cli("predict", model, visit.recordings["a_n"], *traits, "--format", "json").stdout
@@ -48,16 +53,19 @@ def test_alone_in_a_batch_and_reloaded_in_a_fresh_process(prepared, project, nam
 @every_method
 def test_test_audio_and_labels_leave_the_model_unchanged(prepared, monkeypatch, name):
     method, settings, dataset = prepared
-    plan, models = plan_folds(dataset.selection, settings.cv, 0), []
+    plan, models = plan_folds(dataset, settings.cv, 0), []
     monkeypatch.setattr(
         outer, "train", lambda *arguments: models.append(train(*arguments)) or models[-1]
     )
     _, test = plan.splits[0]
     one_fold = type(plan)(plan.fold, plan.splits[:1], plan.splits[0][0])
     outer.cross_validate({name: method}, dataset, one_fold, settings.recipe, Cache(Path("first")))
-    cohort = dataset.cohort
-    cohort.y[test], cohort.rows.age[test], cohort.metadata[test] = 1 - cohort.y[test], 99, 5
-    for visits in cohort.rows.features.values():
+    dataset.y[test], dataset.rows.age[test], dataset.rows.metadata[test] = (
+        1 - dataset.y[test],
+        99,
+        5,
+    )
+    for visits in dataset.rows.features.values():
         for row in test:
             visits[row] = visits[test[0]]
     outer.cross_validate({name: method}, dataset, one_fold, settings.recipe, Cache(Path("second")))
@@ -74,10 +82,37 @@ def test_one_worker_equals_two_and_a_warm_cache_a_cold_one(project, encoder):
 
     voxpath.train(*SMALL, *small_methods(ALL_METHODS, encoder))
     assert predictions(Path()) == predictions(project)
-    for entry in sorted(Path(".voxpath-cache").glob("*/*"))[::3]:
+    for entry in sorted(Path(".voxpath-cache").glob("*/[!.]*"))[::3]:
         entry.write_bytes(entry.read_bytes()[: entry.stat().st_size // 2])
     voxpath.train(*SMALL, *small_methods(ALL_METHODS, encoder))
     assert predictions(Path()) == predictions(project)
+
+
+@pytest.mark.parametrize("name", ["svm"])
+def test_inner_folds_never_score_a_speaker_that_they_fitted(prepared, name):
+    """The method here sees only each visit's speaker, and records whom it fits and scores."""
+    _, settings, dataset = prepared
+    speakers = np.arange(len(dataset.y)) // 3
+    seen = []
+
+    class Spy:
+        space, objectives = {}, {}
+        hears_age = staticmethod(lambda: False)
+        learn_transform = exhibits = staticmethod(lambda *_: {})
+        transform = staticmethod(lambda *_: speakers[:, None].astype(float))
+        prepare = staticmethod(lambda problems, cache: problems)
+        fit = staticmethod(lambda problem: {"speakers": problem.x[:, 0]})
+
+        def score(self, state, x):
+            seen.append((set(state["speakers"]), set(x[:, 0])))
+            return np.column_stack([x[:, 0], -x[:, 0]])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("voxpath.training.train.replace", lambda method, **_: method)
+        train(Spy(), dataset.rows, dataset.y, speakers, settings.recipe, Cache(Path("cache")))
+    assert len(seen) == settings.cv.inner_folds
+    assert all(fitted and scored and not fitted & scored for fitted, scored in seen)
+    assert set.union(*(scored for _, scored in seen)) == set(speakers)
 
 
 @every_method

@@ -91,3 +91,12 @@ def test_calibration_recovers_equal_prior_probabilities_from_distorted_scores():
 def test_calibration_never_reverses_a_ranking():
     y = np.arange(40) % 2
     assert fit_calibrator(np.eye(2)[1 - y], y)["slope"] > 0
+
+
+def test_the_hull_weighs_visits_as_if_they_were_repeated():
+    random = np.random.default_rng(0)
+    y, counts = random.integers(2, size=80), random.integers(1, 6, size=80)
+    scores = np.column_stack([0 * y, y + random.standard_normal(80)])
+    weighted = Policy("hull").fit(scores, y, counts / counts.mean())
+    repeated = Policy("hull").fit(np.repeat(scores, counts, axis=0), np.repeat(y, counts))
+    assert weighted["hull"] == pytest.approx(repeated["hull"])

@@ -3,7 +3,9 @@ import os
 import resource
 import shutil
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import psutil
@@ -26,6 +28,7 @@ from voxpath.tracking.run import Run
 from voxpath.tracking.store import Store
 
 QUICK = (*SMALL, "method=svm")
+FEATURE_ENTRIES = 46 * 5  # per visit, three of the survey and two through the common band
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +40,14 @@ def snapshot(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
+def statuses():
+    """Of the local store's runs, oldest first."""
+    if not Path("mlflow.db").exists():
+        return []
+    with closing(sqlite3.connect("mlflow.db", timeout=30)) as db:
+        return [status for (status,) in db.execute("SELECT status FROM runs ORDER BY start_time")]
+
+
 def entries():
     return {path: path.stat().st_mtime_ns for path in Path(".voxpath-cache").glob("*/[!.]*")}
 
@@ -44,18 +55,19 @@ def entries():
 @pytest.mark.parametrize(
     ("number", "after", "jobs"),
     [
-        (signal.SIGKILL, 20, 2),
-        (signal.SIGKILL, 94, 1),
-        (signal.SIGTERM, 94, 1),
-        (signal.SIGINT, 93, 2),
+        (signal.SIGKILL, -FEATURE_ENTRIES + 20, 2),
+        (signal.SIGKILL, 2, 1),
+        (signal.SIGTERM, 2, 1),
+        (signal.SIGINT, 1, 2),
     ],
 )
 def test_a_stopped_run_resumes_to_the_same_predictions(project, number, after, jobs):
-    """The cache takes 92 entries of features, and then those of folds."""
+    """It is stopped when the cache has `after` entries more than those of the features."""
     arguments = ("train", *SMALL, *small_methods(["ifcm", "cgan_ifcm"]), f"jobs={jobs}")
     restore = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     with background(command(*arguments), stderr=subprocess.DEVNULL, **restore) as process:
-        wait_until(lambda: len(entries()) >= after)
+        wait_until(lambda: len(entries()) >= FEATURE_ENTRIES + after)
+        wait_until(lambda: statuses() == ["RUNNING"])
         children = psutil.Process(process.pid).children()
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
         assert process.wait(60) != 0
@@ -65,15 +77,15 @@ def test_a_stopped_run_resumes_to_the_same_predictions(project, number, after, j
             ),
             30,
         )
-    if number != signal.SIGKILL:
-        assert [run.info.status for run in tracked_runs(Path.cwd())[1]] == ["KILLED"]
+    # A process that is killed outright cannot close its run; the next one does.
+    assert statuses() == ["RUNNING" if number == signal.SIGKILL else "KILLED"]
     finished = entries()
     voxpath.train(*arguments[1:], "jobs=1")
     assert finished.items() <= entries().items()
     for name in ("ifcm", "cgan_ifcm"):
         file = f"results/demo/{name}/predictions.csv"
         assert Path(file).read_text() == (project / file).read_text()
-    assert {run.info.status for run in tracked_runs(Path.cwd())[1]} - {"KILLED"} == {"FINISHED"}
+    assert statuses() == ["KILLED"] + ["FINISHED"] * 4
 
 
 def test_sigterm_inside_a_lightning_fit_is_a_failure():
@@ -146,7 +158,7 @@ def test_results_that_were_committed_but_not_moved_are_recovered(monkeypatch):
     visible = {
         str(p.relative_to(results.folder))
         for p in snapshot(results.folder)
-        if not p.name.startswith(".")
+        if not p.name.startswith(".") and publish.EARLIER not in p.parts
     }
     assert visible == set(results.info.files)
 

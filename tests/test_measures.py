@@ -14,8 +14,8 @@ from voxpath.audio.synthesis import synthesise_vowel
 from voxpath.errors import AudioError, ConfigError
 from voxpath.features.acoustic import GROUPS, Acoustic, mel_filters
 from voxpath.features.attractor import Attractor, Chaos
+from voxpath.features.clinical import Clinical
 from voxpath.features.cycles import perturbation
-from voxpath.features.extractor import Clinical
 from voxpath.features.lpc import Lpc
 from voxpath.features.peaks import refine_peak
 from voxpath.features.screening import Screen

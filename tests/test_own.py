@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxpath
-from tests.helpers import read_csv, sentence, vowel, write_vowel
+from tests.helpers import read_csv, sentence, vowel, write_sheet, write_vowel
 from voxpath.audio.sound import resample
 from voxpath.corpora.own import Columns, Own
 from voxpath.corpora.table import read_table
@@ -99,7 +99,7 @@ def test_columns_labels_and_encoding_can_be_mapped():
     [
         (CLEAN.replace("speaker", "who"), "both sides of a split"),
         (CLEAN.replace("healthy", "0"), "corpus.healthy"),
-        (CLEAN.replace("polyp", "helthy"), "line 3: is 'helthy' a misspelt"),
+        (CLEAN.replace("polyp", "helthy"), "line 3: 'helthy' looks healthy, or like a misspelt"),
         (CLEAN.replace("31.5", "31,5"), "line 2: more cells"),
         (CLEAN.replace("60", "1960"), "line 3: age"),
         (CLEAN.replace(",m", ",1"), "line 3: sex"),
@@ -111,7 +111,7 @@ def test_columns_labels_and_encoding_can_be_mapped():
     ],
 )
 def test_an_ambiguous_sheet_gets_a_message(text, message):
-    with pytest.raises(CorpusError, match=f"t.csv.*{message}"):
+    with pytest.raises(CorpusError, match=f"(?s)t.csv.*{message}"):
         visits(text)
 
 
@@ -126,11 +126,6 @@ def test_any_cells_survive_any_delimiter(rows, delimiter):
     assert [
         tuple(row.cells.values()) for row in read_table(Path("t.csv"), {"x": "x", "y": "y"}, "xy")
     ] == rows
-
-
-def write_sheet(path, header, rows):
-    with open(path, "w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([header, *rows])
 
 
 def test_from_a_clinics_folder_to_a_model():

@@ -8,13 +8,15 @@ from scipy.stats import spearmanr
 
 import voxpath
 from tests import praat
-from tests.helpers import voxpath_cli
+from tests.helpers import encode, train_own, voxpath_cli
 from tests.unusable import RATE, unusable_sounds
 from voxpath.audio.read import read
 from voxpath.audio.sound import resample
 from voxpath.corpora.svd import Svd
 from voxpath.corpora.voiced import Voiced
 from voxpath.evaluation.results import read_results
+from voxpath.features.fingerprint import Fingerprint, same_recordings
+from voxpath.features.voice import Voice
 
 pytestmark = pytest.mark.xdist_group("real")
 
@@ -136,3 +138,31 @@ def test_refusals(binary):
         resample(sound.samples, sound.rate, RATE)
     ).items():
         assert model.predict(samples, rate=rate)["decision"] == "refused", name
+
+
+@pytest.mark.parametrize("utterance", ["a_n", "phrase"])
+def test_copies_are_found_after_a_codec_and_nothing_else_is(utterance):
+    def fingerprint(source):
+        return Fingerprint()(Voice(read(source)))
+
+    files = recordings(utterance)[0][:300]
+    prints, copied = [fingerprint(file) for file in files], range(0, 300, 10)
+    for name, codec, kbit_s in (("a.m4a", "aac", 64), ("a.opus", "libopus", 32)):
+        copies = [
+            fingerprint(encode(name, *soundfile.read(files[i]), codec, kbit_s, to_rate=48_000))
+            for i in copied
+        ]
+        found = set(same_recordings(prints + copies))
+        assert found <= {(i, 300 + k) for k, i in enumerate(copied)} and len(found) >= 29
+
+
+def test_upsampled_healthy_voices_cannot_be_told_from_the_others():
+    files, healthy = recordings("a_n")
+    rows = []
+    for i, file in enumerate(np.array(files)[healthy][:120]):
+        samples, rate = soundfile.read(file)
+        if i % 2:
+            samples = resample(resample(samples, rate, 16_000), 16_000, rate)
+        soundfile.write(f"{i}.wav", 0.8 * samples, rate)
+        rows.append((f"{i}.wav", i, ["healthy", "patient"][i % 2]))
+    assert train_own(rows, "method=acoustic", "cv.folds=5").metrics["acoustic"]["uar"] < 0.65

@@ -43,10 +43,16 @@ def test_a_served_model_answers_like_the_command(project, vowel_file):
     rows = [
         {"audio": base64.b64encode(data).decode()} for data in (vowel_file.read_bytes(), b"junk")
     ]
+
+    def ask(rows):
+        address = f"http://127.0.0.1:{port}/invocations"
+        return requests.post(address, json={"dataframe_records": rows}, timeout=60)
+
     with background(serve, url=f"http://127.0.0.1:{port}/ping"):
-        reply = requests.post(
-            f"http://127.0.0.1:{port}/invocations", json={"dataframe_records": rows}, timeout=60
-        )
+        reply = ask(rows)
+        capital, wrong = ask([rows[0] | {"sex": "F", "age": 50}]), ask([rows[0] | {"age": 200}])
+    assert capital.ok, capital.text
+    assert wrong.status_code == 400 and "row 1: age must be from 0 to 120" in wrong.text
     assert reply.ok, reply.text
     good, bad = reply.json()["predictions"]
     (expected,) = json.loads(voxpath_cli("predict", model, vowel_file, "--format", "json").stdout)

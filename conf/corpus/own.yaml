@@ -9,5 +9,7 @@ columns:
   age: age
   sex: sex
 healthy: [healthy, normal, control]
+unlabelled: [] # labels whose rows are left out
+disorders: [] # labels that only look healthy
 encoding: utf-8-sig
 sheet: null

@@ -5,7 +5,6 @@ import os
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ import safetensors.numpy
 
 from voxpath.arrays import Arrays
 from voxpath.files import write_atomically
+from voxpath.privacy import make_private_folder
 
 
 def digest(*parts: Any) -> str:
@@ -27,24 +27,6 @@ def _plain(value: Any) -> Any:
     return [array.dtype.str, array.shape, hashlib.sha256(array.tobytes()).hexdigest()]
 
 
-@cache
-def source_digest(*packages: str) -> str:
-    """Changes with the source of these packages of voxpath."""
-    root = Path(__file__).parent
-    return digest(
-        [path.read_bytes() for p in packages for path in sorted((root / p).rglob("*.py"))]
-    )
-
-
-@cache
-def code_digest() -> str:
-    """Changes with any of voxpath's source, and with the libraries that fit models."""
-    from importlib.metadata import version
-
-    libraries = ("numpy", "scipy", "scikit-learn", "optuna", "torch", "hmmlearn")
-    return digest(source_digest("."), [version(name) for name in libraries])
-
-
 def to_bytes(arrays: Arrays) -> bytes:
     """Serialise as safetensors, a format that holds numbers and nothing executable."""
     return safetensors.numpy.save({key: np.array(a, order="C") for key, a in arrays.items()})
@@ -52,7 +34,10 @@ def to_bytes(arrays: Arrays) -> bytes:
 
 @dataclass(frozen=True)
 class Cache:
-    """One file per entry, written atomically and checked on reading."""
+    """One file per entry, written atomically and checked on reading.
+
+    Entries describe single people, so only their owner can read them, and Git ignores them.
+    """
 
     folder: Path
 
@@ -70,8 +55,11 @@ class Cache:
         return safetensors.numpy.load(data[4:]) if data[4:] and data[:4] == _crc(data[4:]) else None
 
     def put(self, key: str, arrays: Arrays) -> None:
-        data = to_bytes(arrays)
-        write_atomically(self._path(key), _crc(data) + data)
+        data, path = to_bytes(arrays), self._path(key)
+        if not self.folder.exists():
+            make_private_folder(self.folder)
+        make_private_folder(path.parent)
+        write_atomically(path, _crc(data) + data, private=True)
 
     def fetch(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         """The entry, computed and stored first if need be."""

@@ -12,11 +12,15 @@ from typing import Any
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Readers see the old content or the new, whenever the writer is killed."""
+def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
+    """Readers see the old content or the new, whenever the writer is killed.
+
+    Only its owner can read a `private` file.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
+        temporary.touch(0o600 if private else 0o666)
         temporary.write_bytes(data)
         os.replace(temporary, path)
     except OSError as error:

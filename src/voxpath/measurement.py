@@ -6,11 +6,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from voxpath import __version__
-from voxpath.audio.read import Source, find_recordings, name_of, read
+from voxpath.audio.find import find_recordings
+from voxpath.audio.read import Source
 from voxpath.errors import AudioError, ConfigError
 from voxpath.features.cepstrum import CPPS_SETTINGS
-from voxpath.features.measures import MEASURES, take_measures, why_missing
-from voxpath.features.voice import RATE, Analysis, Voice
+from voxpath.features.clinical import Clinical
+from voxpath.features.measures import MEASURES, why_missing
+from voxpath.features.voice import RATE, Analysis
+from voxpath.hearing.take import hear
 from voxpath.parallel import map_files
 from voxpath.settings import parse
 
@@ -27,12 +30,12 @@ def measure(
 
     The result has each of `measures` (by default all), which is None where undefined; `reason`,
     which explains any that are; `flags`; and the `settings` used. A recording that cannot be read
-    or is silent raises `AudioError`.
+    or is silent raises `AudioError`. One that no model would judge is measured, and flagged.
     """
     names, analysis = _options(measures, f0_floor_hz, f0_ceiling_hz)
     result, error = _measure(source, rate, names, analysis)
     if error:
-        raise AudioError(f"{result['file'] or 'recording'}: {error}") from error
+        raise AudioError(f"{result['file'] or 'recording'}: {error}")
     return result
 
 
@@ -62,20 +65,21 @@ def _options(
 
 def _measure(
     source: Source, rate: float | None, names: list[str], analysis: Analysis
-) -> tuple[dict[str, Any], AudioError | None]:
+) -> tuple[dict[str, Any], str | None]:
     settings = {
         "voxpath": __version__,
         "analysis_rate_hz": RATE,
         "f0_floor_hz": analysis.f0_floor_hz,
         "f0_ceiling_hz": analysis.f0_ceiling_hz,
     } | {f"cpps_{key}": value for key, value in CPPS_SETTINGS.items()}
-    result: dict[str, Any] = {"file": name_of(source), **dict.fromkeys(["duration_s", *names])}
-    result |= {"reason": None, "flags": [], "settings": settings}
-    try:
-        sound = read(source, rate=rate)
-        result |= {"duration_s": len(sound.samples) / sound.rate, "flags": list(sound.flags)}
-        values = take_measures(Voice(sound, analysis), names)
-    except AudioError as error:
-        return result | {"reason": str(error)}, error
+    clinical = Clinical(tuple(names))
+    take = hear(source, [clinical], analysis, rate=rate)
+    result: dict[str, Any] = {"file": take.file, "duration_s": take.seconds, **dict.fromkeys(names)}
+    result |= {"reason": take.error, "flags": list(take.flags), "settings": settings}
+    if take.error:
+        return result, take.error
+    if fault := take.refusal():
+        result["flags"].append(f"no model would judge it: {fault}")
+    values = dict(zip(names, take.features[clinical]["values"].tolist(), strict=True))
     defined = {name: value for name, value in values.items() if not math.isnan(value)}
     return result | defined | {"reason": why_missing(values)}, None

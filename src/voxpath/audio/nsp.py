@@ -1,10 +1,11 @@
 """The Kay CSL container (`.nsp`, `.egg`)."""
 
+import os
 import struct
+from typing import BinaryIO
 
-import numpy as np
-
-from voxpath.audio.sound import Sound, check_limits, from_array
+from voxpath.audio.pcm import read_first_signal
+from voxpath.audio.sound import Sound
 from voxpath.errors import AudioError
 
 MAGIC = b"FORMDS16"
@@ -12,20 +13,22 @@ _MAX_CHUNKS = 64
 _CHANNELS = {b"SDA_": 1, b"SD_B": 1, b"SDAB": 2}
 
 
-def decode_nsp(data: bytes) -> Sound:
+def decode_nsp(file: BinaryIO) -> Sound:
     """Decode the first channel, which is the microphone when there are two.
 
     A sample chunk without a size, as in SVD visit 713, runs to the end of the file.
     """
+    end = file.seek(0, os.SEEK_END)
     position, rate = len(MAGIC) + 4, None
     for _ in range(_MAX_CHUNKS):
-        if position + 8 > len(data):
+        if position + 8 > end:
             break
-        tag, size = struct.unpack_from("<4sI", data, position)
+        file.seek(position)
+        tag, size = struct.unpack("<4sI", file.read(8))
         position += 8
-        left = len(data) - position
+        left = end - position
         if tag in (b"HEDR", b"HDR8") and left >= 24:
-            (rate,) = struct.unpack_from("<I", data, position + 20)
+            (rate,) = struct.unpack("<20xI", file.read(24))
             size = size or (32 if tag == b"HEDR" else 44)
         elif tag in _CHANNELS:
             if rate is None:
@@ -34,10 +37,10 @@ def decode_nsp(data: bytes) -> Sound:
                 size = left
             if size > left:
                 raise AudioError(f"truncated NSP file: {left} of {size} bytes of samples")
-            channels = _CHANNELS[tag]
-            frames = size // (2 * channels)
-            check_limits(frames, rate)
-            samples = np.frombuffer(data, "<i2", frames * channels, position)
-            return from_array(samples[::channels], rate)
+            width = _CHANNELS[tag]
+            frames = size // (2 * width)
+            return read_first_signal(
+                file, start=position, frames=frames, dtype="<i2", width=width, rate=rate
+            )
         position += size + size % 2
     raise AudioError("NSP file has no samples")

@@ -1,9 +1,9 @@
-"""Find and decode recordings. Errors give the cause; callers add the file's name."""
+"""Decode recordings. Errors give the cause; callers add the file's name."""
 
 import hashlib
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
@@ -13,34 +13,21 @@ import soundfile
 
 from voxpath.arrays import Array
 from voxpath.audio import nsp, wfdb
-from voxpath.audio.sound import MAX_BYTES, Sound, check_limits, from_array
+from voxpath.audio.sound import (
+    BLOCK_FRAMES,
+    MAX_BYTES,
+    Sound,
+    check_limits,
+    compressed,
+    from_array,
+    from_blocks,
+)
 from voxpath.errors import AudioError
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | Array | Sound
 
-SUFFIXES = frozenset(
-    {".wav", ".wave", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".aif", ".aiff"}
-    | {".nsp", ".hea"}
-)
-_LOSSLESS = ("PCM", "FLOAT", "DOUBLE", "ALAC", "FLAC")
-# Without this list FFmpeg would follow playlists to other files and hosts.
-_FFMPEG_FORMATS = "mov,mp4,m4a,3gp,aac,wav,flac,mp3,ogg,matroska,webm"
+_LOSSLESS = ("PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE", "ALAC")
 _UNKNOWN_LENGTH = 2**62
-
-
-def find_recordings(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """Replace each folder by the recordings below it, sorted. Other paths stay as they are."""
-    found = []
-    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
-        inside = sorted(
-            file
-            for file in (path.rglob("*") if path.is_dir() else ())
-            if file.suffix.lower() in SUFFIXES
-            and not any(name.startswith(".") for name in file.relative_to(path).parts)
-            and not file.is_dir()
-        )
-        found += inside or [path]
-    return found
 
 
 def name_of(source: Source) -> str | None:
@@ -61,15 +48,29 @@ def read(source: Source, *, rate: float | None = None) -> Sound:
         return _decode(io.BytesIO(source))
     path = Path(source)
     with _open(path) as file:
-        return wfdb.read_wfdb(path) if path.suffix.lower() in wfdb.SUFFIXES else _decode(file)
+        if path.suffix.lower() not in wfdb.SUFFIXES:
+            return _decode(file)
+        record = wfdb.find_record(path)
+    with _open(record.data) as file:
+        return wfdb.decode_wfdb(record, file)
+
+
+def files_of(path: Path) -> tuple[Path, ...]:
+    """The files that `read` opens for `path`."""
+    with _open(path):
+        if path.suffix.lower() not in wfdb.SUFFIXES:
+            return (path,)
+        record = wfdb.find_record(path)
+    return record.header, record.data
 
 
 def content_hash(path: Path) -> str:
     """A digest of the bytes that `read` would decode."""
     digest = hashlib.sha256()
-    for member in wfdb.record_files(path) if path.suffix.lower() in wfdb.SUFFIXES else (path,):
+    for member in files_of(path):
         with _open(member) as file:
-            digest.update(file.read())
+            while block := file.read(2**20):
+                digest.update(block)
     return digest.hexdigest()
 
 
@@ -94,44 +95,41 @@ def _check_size(size: int) -> None:
 
 def _decode(file: BinaryIO) -> Sound:
     start = file.read(len(nsp.MAGIC))
-    file.seek(0)
     if start == nsp.MAGIC:
-        return nsp.decode_nsp(file.read())
+        return nsp.decode_nsp(file)
+    # libsndfile guesses the length of a streamed MP3, and stops there.
+    mpeg = start.startswith((b"ID3", b"\xff"))
     try:
-        # Given a descriptor, libsndfile reads without calling back into Python.
-        handle = file if isinstance(file, io.BytesIO) else os.dup(file.fileno())
-        with soundfile.SoundFile(handle) as sound:
-            if 0 < sound.frames < _UNKNOWN_LENGTH:
-                check_limits(sound.frames, sound.samplerate, sound.channels)
-                lossy = not sound.subtype.startswith(_LOSSLESS)
-                return from_array(sound.read(dtype="float32"), sound.samplerate, lossy=lossy)
+        if not mpeg and (sound := _decode_with_libsndfile(file)):
+            return sound
     except soundfile.SoundFileError as error:
         if start.startswith(b"fLaC"):
             raise AudioError("corrupt or truncated FLAC file") from error
-    file.seek(0)
-    return _decode_with_ffmpeg(file)
+    from voxpath.audio.ffmpeg import decode_with_ffmpeg
+
+    return decode_with_ffmpeg(file)
 
 
-def _decode_with_ffmpeg(file: BinaryIO) -> Sound:
-    """M4A, and streamed files whose header never received a length."""
-    import av
+def _decode_with_libsndfile(file: BinaryIO) -> Sound | None:
+    """None for a file whose length it cannot know."""
 
-    try:
-        with av.open(file, "r", options={"format_whitelist": _FFMPEG_FORMATS}) as container:
-            if not container.streams.audio:
-                raise AudioError("no audio track")
-            stream = container.streams.audio[0]
-            stated = (container.duration or 0) / av.time_base * stream.rate
-            check_limits(stated, stream.rate, stream.channels)
-            converter = av.AudioResampler(format="fltp", rate=stream.rate)
-            blocks, frames = [], 0
-            for frame in container.decode(stream):
-                frames += frame.samples
-                check_limits(frames, stream.rate)
-                blocks += [block.to_ndarray() for block in converter.resample(frame)]
-            if not blocks:
-                raise AudioError("empty: no samples")
-            lossy = not stream.codec_context.name.upper().startswith(_LOSSLESS)
-            return from_array(np.concatenate(blocks, axis=1), stream.rate, lossy=lossy)
-    except (av.FFmpegError, ValueError, AttributeError, OSError) as error:
-        raise AudioError("corrupt, or not in a supported audio format") from error
+    def opened() -> soundfile.SoundFile:
+        file.seek(0)
+        # Given a descriptor, libsndfile reads without calling back into Python.
+        return soundfile.SoundFile(file if isinstance(file, io.BytesIO) else os.dup(file.fileno()))
+
+    def decode() -> Iterator[Array]:
+        with opened() as sound:
+            while len(block := sound.read(BLOCK_FRAMES, "float32", always_2d=True)):
+                yield block.T
+
+    with opened() as header:
+        frames, rate, subtype = header.frames, header.samplerate, header.subtype
+        if not 0 < frames < _UNKNOWN_LENGTH or subtype.startswith("MPEG"):
+            return None
+        check_limits(frames, rate, header.channels)
+    sound = from_blocks(decode, rate)
+    if subtype.startswith(_LOSSLESS):
+        return sound
+    codec = subtype.lower().removeprefix("pcm_").replace("ulaw", "mulaw")  # as FFmpeg names it
+    return compressed(sound, codec, file.seek(0, os.SEEK_END))

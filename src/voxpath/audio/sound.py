@@ -1,6 +1,8 @@
 """A decoded recording and the limits on it."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import soxr
@@ -12,6 +14,14 @@ MAX_SECONDS = 600
 MAX_BYTES = 512 * 2**20
 MAX_CHANNELS = 8
 MIN_RATE, MAX_RATE = 8_000, 192_000
+BLOCK_FRAMES = 2**19
+"""How much a decoder hands over at a time."""
+_HELD_RATE = 50_000
+_HELD_SAMPLES = MAX_SECONDS * _HELD_RATE
+"""The most that is kept in memory: 120 MB."""
+
+Blocks: TypeAlias = Callable[[], Iterable[Array]]
+"""Each call decodes from the start, in blocks shaped (channels, frames)."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,14 @@ class Sound:
     samples: Array
     rate: int
     flags: tuple[str, ...] = ()
+    codec: str = ""
+    """The lossy codec that they were decoded from, if any."""
+    kbit_s: float = 0.0
+    """That codec's bit rate."""
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / self.rate
 
 
 def check_limits(frames: float, rate: float, channels: int = 1) -> None:
@@ -33,12 +51,14 @@ def check_limits(frames: float, rate: float, channels: int = 1) -> None:
         raise AudioError(f"too long: the limit is {MAX_SECONDS} s")
 
 
-def from_array(samples: Array, rate: float, *, lossy: bool = False) -> Sound:
-    """Make a `Sound` from integers or floats shaped (n,), (n, channels) or (channels, n).
+def compressed(sound: Sound, codec: str, size: int) -> Sound:
+    """Record that a lossy `codec` held `sound` in `size` bytes."""
+    flags = ("lossy compression, which alters noise measures", *sound.flags)
+    return Sound(sound.samples, sound.rate, flags, codec, 8 * size / sound.seconds / 1000)
 
-    Of several channels the loudest is kept: a mix would cancel channels of opposite polarity and
-    comb-filter spaced microphones.
-    """
+
+def from_array(samples: Array, rate: float) -> Sound:
+    """Make a `Sound` from integers or floats shaped (n,), (n, channels) or (channels, n)."""
     samples = np.asarray(samples)
     if samples.dtype.kind not in "iuf" or samples.ndim not in (1, 2):
         raise AudioError("samples must be a one- or two-dimensional array of numbers")
@@ -47,23 +67,70 @@ def from_array(samples: Array, rate: float, *, lossy: bool = False) -> Sound:
     channels = np.atleast_2d(samples)
     if channels.shape[0] > channels.shape[1]:
         channels = channels.T
-    check_limits(channels.shape[1], rate, channels.shape[0])
-    with np.errstate(over="ignore"):
-        floats = channels.astype(np.float32, copy=False)
-    if not np.isfinite(floats).all():
-        raise AudioError("samples include NaN or infinity")
-    flags = ["lossy compression, which alters noise measures"] if lossy else []
-    loudest = 0
-    if len(floats) > 1:
-        covariance = np.cov(floats[:, :: 1 + floats.shape[1] // 200_000], bias=True)
-        power = np.diag(covariance)
-        loudest = int(power.argmax())
-        unlike = covariance[loudest] ** 2 < 0.5 * power * power[loudest]
-        if (unlike & (power > 0.01 * power[loudest])).any():
-            flags.append(f"channels differ; channel {loudest + 1}, the loudest, was used")
-    return Sound(np.ascontiguousarray(floats[loudest]), round(rate), tuple(flags))
+    count, frames = channels.shape
+    check_limits(frames, rate, count)
+    starts = range(0, frames, BLOCK_FRAMES)
+    return from_blocks(lambda: (channels[:, i : i + BLOCK_FRAMES] for i in starts), rate)
+
+
+def from_blocks(decode: Blocks, rate: float) -> Sound:
+    """Keep one channel of a recording, in bounded memory.
+
+    A recording too large to hold is decoded twice: to choose the channel, and to keep it. If that
+    channel alone is too large, it is brought to a rate that still holds all that is analysed.
+    """
+    held, frames = [], 0
+    covariance: Array = np.zeros((1, 1))
+    for block in _as_floats(decode()):
+        frames += block.shape[1]
+        check_limits(frames, rate, len(block))
+        if len(block) > 1:
+            centred = block - block.mean(axis=1, keepdims=True, dtype=np.float64)
+            covariance = covariance + centred @ centred.T
+        held.append(block)
+        if frames * len(block) > _HELD_SAMPLES:
+            held.clear()
+    if not frames:
+        raise AudioError("empty: no samples")
+    channel, flags = _choose_channel(covariance)
+    parts: Iterable[Array] = (block[channel].copy() for block in held or _as_floats(decode()))
+    if frames > _HELD_SAMPLES:
+        parts, rate = _resampled(parts, rate, _HELD_RATE), _HELD_RATE
+    return Sound(np.concatenate(list(parts)), round(rate), flags)
 
 
 def resample(samples: Array, rate: int, target: int) -> Array:
     """Band-limited resampling."""
     return samples if rate == target else np.asarray(soxr.resample(samples, rate, target, "HQ"))
+
+
+def _as_floats(blocks: Iterable[Array]) -> Iterator[Array]:
+    for block in blocks:
+        with np.errstate(over="ignore"):
+            floats = block.astype(np.float32, copy=False)
+        if not np.isfinite(floats).all():
+            raise AudioError("samples include NaN or infinity")
+        yield floats
+
+
+def _choose_channel(covariance: Array) -> tuple[int, tuple[str, ...]]:
+    """The loudest, and a flag if another holds something else.
+
+    A mix would cancel channels of opposite polarity and comb-filter spaced microphones.
+    """
+    if len(covariance) == 1:
+        return 0, ()
+    power = np.diag(covariance)
+    loudest = int(power.argmax())
+    unlike = covariance[loudest] ** 2 < 0.5 * power * power[loudest]
+    audible = power > 0.01 * power[loudest]
+    if (unlike & audible).any():
+        return loudest, (f"channels differ; channel {loudest + 1}, the loudest, was used",)
+    return loudest, ()
+
+
+def _resampled(parts: Iterable[Array], rate: float, target: int) -> Iterator[Array]:
+    stream = soxr.ResampleStream(rate, target, 1, quality="HQ")
+    for part in parts:
+        yield stream.resample_chunk(part)
+    yield stream.resample_chunk(np.empty(0, np.float32), last=True)

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import voxpath
-from voxpath.errors import ConfigError
 from voxpath.files import to_csv
 
 if TYPE_CHECKING:
@@ -54,8 +53,6 @@ def predict(options: Namespace) -> int:
     results = model.predict_many(
         options.paths, one_visit=options.one_visit, jobs=options.jobs, **_options(model, options)
     )
-    if len({result["visit"] for result in results}) > 1 and model.fitted.method.hears_age():
-        raise ConfigError("this model takes age and sex as inputs, so give it one visit at a time")
     blank = dict.fromkeys(model.card.classes)
     rows = [
         _flat({**r, "probabilities": r["probabilities"] or blank}, "probabilities", "p_")

@@ -1,5 +1,6 @@
 """Compose a run's settings with Hydra."""
 
+import csv
 import os
 import re
 import sys
@@ -31,8 +32,10 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1]
 """The folder with `conf/` and `params.yaml`: inside an installed package, else the checkout."""
 
+_LABEL_KEYS = ("healthy", "unlabelled", "disorders")
 _TEXT_KEY = re.compile(
-    r"\+*(out|corpus\.(table|sheet|healthy|columns\.\w+)|tracking\.uri|dask_scheduler)"
+    rf"\+*(out|corpus(\.parts\.\w+)?\.(table|sheet|{'|'.join(_LABEL_KEYS)}|columns\.\w+)"
+    r"|tracking\.uri|dask_scheduler)"
 )
 _NOT_IN_NAMES = re.compile(
     r"\+*(out|jobs|dask_scheduler|experiment|corpus\..*|tracking.*|hydra.*)=.*"
@@ -132,9 +135,10 @@ def _validate(config: DictConfig) -> Experiment:
     del plain["pipeline"]  # read by DVC alone
     if isinstance(plain["utterances"], str):
         plain["utterances"] = [plain["utterances"]]
-    if plain["out"] is None:
-        plain["out"] = f"results/{plain['name']}" + "_leaky" * (plain["protocol"] == "paper")
-    return parse(plain, Experiment, "")
+    settings = parse(plain | {"out": plain["out"] or ""}, Experiment, "")
+    if settings.out:
+        return settings
+    return replace(settings, out="_".join([f"results/{settings.name}", *settings.controls]))
 
 
 def _quoted(argument: str) -> str:
@@ -146,9 +150,12 @@ def _quoted(argument: str) -> str:
     def quote(text: str) -> str:
         return "'" + re.sub(r"(\\*)('|$)", lambda m: m[1] * 2 + "\\'" * len(m[2]), text) + "'"
 
-    if key.endswith("healthy") and value.startswith("["):
-        items = (item.strip().strip("'\"") for item in value.strip("[]").split(","))
-        return f"{key}=[{','.join(map(quote, items))}]"
+    if key.endswith(_LABEL_KEYS) and value.startswith("["):
+        listed = value[1:].removesuffix("]")
+        mark = "'" if listed.lstrip().startswith("'") else '"'
+        (items,) = csv.reader([listed], quotechar=mark, skipinitialspace=True)
+        labels = (re.sub(r"^'(.*)'$", r"\1", item.strip()) for item in items)
+        return f"{key}=[{','.join(map(quote, labels))}]"
     return f"{key}={quote(value)}"
 
 

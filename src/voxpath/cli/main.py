@@ -107,7 +107,7 @@ def _parser() -> argparse.ArgumentParser:
     visit.add_argument("paths", metavar="PATH", nargs="+", help="recordings or folders")
     visit.add_argument("--one-visit", action="store_true", help="all the files are from one visit")
     visit.add_argument("--age", type=float, help="in years")
-    visit.add_argument("--sex", type=str.lower, choices=("f", "m"))
+    visit.add_argument("--sex", help="f or m")
     visit.add_argument(
         "--prevalence", type=float, help="share of those tested with a disorder, such as 0.1"
     )
@@ -136,7 +136,11 @@ def _parser() -> argparse.ArgumentParser:
 
     command("predict", "decide on new recordings", visit, batch)
 
-    report = command("report", "one page for one patient; give visits oldest first", visit)
+    report = command(
+        "report",
+        "one page for one patient; give visits oldest first, or with dates in their names",
+        visit,
+    )
     report.add_argument("-o", "--output", required=True, metavar="FILE.html")
     report.add_argument("--patient", default="", help="a name or code for the heading")
 

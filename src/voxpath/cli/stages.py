@@ -34,7 +34,7 @@ def features(run: str, *overrides: str) -> None:
 
     settings = compose(overrides)
     with workers(settings.jobs, settings.dask_scheduler):
-        dataset = set_up(settings).dataset(Cache.default())
+        dataset = set_up(settings).hear(Cache.default())
     write_atomically(STAGES / "features" / f"{run}.csv", measures_csv(dataset))
 
 

@@ -9,10 +9,11 @@ import numpy as np
 import soundfile
 from msgspec import Meta
 
-from voxpath.cache import digest, source_digest
+from voxpath.cache import digest
 from voxpath.corpora.base import Corpus, Listing
 from voxpath.files import write_atomically
 from voxpath.settings import Count
+from voxpath.versions import source_digest
 from voxpath.visits import Visit
 
 # Typical jitter (%), shimmer (dB), HNR (dB) and age. Speakers scatter enough for classes to overlap.

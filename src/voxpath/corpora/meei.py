@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import ClassVar
 
 from voxpath.corpora.base import Corpus, Listing
-from voxpath.corpora.table import fold, read_table
+from voxpath.corpora.table import read_table
 from voxpath.errors import CorpusError
+from voxpath.names import canonical
 from voxpath.visits import Exclusion, Visit
 
 TABLE = "EXCEL50/TEXT/KAYCDALL.TXT"
@@ -51,8 +52,8 @@ class Meei(Corpus, frozen=True, tag="meei"):
         for name, group in rows.items():
             healthy = name.endswith("NAL.NSP")
             passage = name[:-7] + "NRL.NSP" if healthy else name[:-6] + "R.NSP"
-            age, sex = group[0]["age"], fold(group[0]["sex"])[:1]
-            named = tuple(dict.fromkeys(fold(r["diagnosis"]) or "unspecified" for r in group))
+            age, sex = group[0]["age"], canonical(group[0]["sex"])[:1]
+            named = tuple(dict.fromkeys(canonical(r["diagnosis"]) or "unspecified" for r in group))
             visit = Visit(
                 id=name.removesuffix(".NSP"),
                 speaker=name[:3] if name[:3] in anonymous else max(r["speaker"] for r in group),

@@ -1,6 +1,5 @@
 """A clinic's own recordings, described by a spreadsheet."""
 
-import difflib
 import math
 import re
 from collections import defaultdict
@@ -12,35 +11,17 @@ from typing import ClassVar, TypeVar
 from msgspec.structs import asdict
 
 from voxpath.corpora.base import Corpus, Listing
-from voxpath.corpora.table import MissingColumnsError, Row, fold, read_table
+from voxpath.corpora.labels import check_labels, is_blank, names_nobody
+from voxpath.corpora.table import MissingColumnsError, Row, read_table
 from voxpath.errors import CorpusError
+from voxpath.names import canonical, skeleton
 from voxpath.settings import Settings
-from voxpath.visits import Exclusion, Visit
+from voxpath.visits import Exclusion, Visit, sex_from
 
 T = TypeVar("T")
+_Labels = tuple[str | int, ...] | str | int
 DEFAULT_UTTERANCE = "voice"
 _REQUIRED = ("file", "speaker", "label")
-_BLANK = {
-    "",
-    "-",
-    "--",
-    "\u2013",
-    "\u2014",
-    ".",
-    "?",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "nan",
-    "null",
-    "unknown",
-}
-_SEXES = (
-    dict.fromkeys(("f", "female", "w", "woman", "weiblich"), "f")
-    | dict.fromkeys(("m", "male", "man", "männlich"), "m")
-    | dict.fromkeys(("x", "d", "u", "other", "diverse", "non-binary", "none", *_BLANK), "")
-)
 _AGE = re.compile(r"(\d{1,3}(?:[.,]\d+)?(?:e[+-]?\d{1,2})?) ?(?:y|yrs?|years?)?")
 
 
@@ -64,8 +45,12 @@ class Own(Corpus, frozen=True, tag="own"):
 
     table: str = ""
     columns: Columns = Columns()
-    healthy: tuple[str | int, ...] | str | int = ("healthy", "normal", "control")
+    healthy: _Labels = ("healthy", "normal", "control")
     """The label, or labels, that mean no disorder."""
+    unlabelled: _Labels = ()
+    """Labels, such as `pending`, whose rows are left out."""
+    disorders: _Labels = ()
+    """Labels that are disorders although they look healthy or like no label."""
     encoding: str = "utf-8-sig"
     sheet: str | None = None
 
@@ -73,13 +58,21 @@ class Own(Corpus, frozen=True, tag="own"):
         return True
 
     def list_visits(self, utterances: Sequence[str]) -> Listing:
+        healthy, unlabelled, disorders = map(
+            _canonical_labels, (self.healthy, self.unlabelled, self.disorders)
+        )
         listing, rows = Listing(), []
         for row in self._read():
             cells = row.cells
-            lacking = [role for role in _REQUIRED if not cells[role]]
-            lacking += ["label"] * (bool(cells["label"]) and fold(cells["label"]) in _BLANK)
-            lacking += ["utterance"] * (cells.get("utterance") == "")
-            if lacking:
+            label = canonical(cells["label"])
+            blank = is_blank(label) and label not in (*healthy, *disorders)
+            gaps = {
+                "file": not cells["file"],
+                "speaker": names_nobody(cells["speaker"]),
+                "label": blank or label in unlabelled,
+                "utterance": cells.get("utterance") == "",
+            }
+            if lacking := [role for role, gap in gaps.items() if gap]:
                 reason = f"no {' or '.join(lacking)}: {row.where}"
                 listing.excluded.append(Exclusion(cells["speaker"], reason, cells["file"]))
             else:
@@ -87,8 +80,15 @@ class Own(Corpus, frozen=True, tag="own"):
         if not rows:
             raise CorpusError(f"{self.table}: no row has a file, a speaker and a label")
         if skipped := listing.excluded:
-            listing.notes.append(f"Left out for an empty cell: {len(skipped)} rows of the table.")
-        healthy = self._healthy_labels(rows)
+            listing.notes.append(
+                f"Left out for an empty or unknown entry: {len(skipped)} rows of the table."
+            )
+        places: dict[str, str] = {}
+        for row in rows:
+            places.setdefault(canonical(row.cells["label"]), row.where)
+        check_labels(
+            self.table, places, healthy=healthy, unlabelled=unlabelled, disorders=disorders
+        )
         locate = _locator(Path(self.table).expanduser().parent)
         listing.visits = [_visit(name, group, healthy, locate) for name, group in _group(rows)]
         absent = [role for role in ("age", "sex") if role not in rows[0].cells]
@@ -117,27 +117,9 @@ class Own(Corpus, frozen=True, tag="own"):
                 )
             raise CorpusError(f"{error}. {advice}") from error
 
-    def _healthy_labels(self, rows: list[Row]) -> set[str]:
-        given = self.healthy if isinstance(self.healthy, tuple) else (self.healthy,)
-        healthy = {fold(str(label)) for label in given}
-        labels = {fold(row.cells["label"]): row for row in reversed(rows)}
-        if not healthy & set(labels):
-            raise CorpusError(
-                f"{self.table}: none of the labels {sorted(labels)[:20]} is known to mean healthy; "
-                "set corpus.healthy=LABEL"
-            )
-        for label, row in labels.items():
-            opposite = label.startswith(("un", "ab", "non", "not"))
-            if (
-                label not in healthy
-                and not opposite
-                and difflib.get_close_matches(label, healthy, 1, 0.82)
-            ):
-                raise CorpusError(
-                    f"{row.where}: is {label!r} a misspelt healthy label? Correct it, or list every "
-                    "healthy label in corpus.healthy"
-                )
-        return healthy
+
+def _canonical_labels(given: _Labels) -> list[str]:
+    return [canonical(str(label)) for label in (given if isinstance(given, tuple) else [given])]
 
 
 def _group(rows: list[Row]) -> list[tuple[str, list[Row]]]:
@@ -145,20 +127,24 @@ def _group(rows: list[Row]) -> list[tuple[str, list[Row]]]:
     spellings: dict[str, str] = {}
     groups: dict[tuple[str, str], list[Row]] = defaultdict(list)
     for row in rows:
-        cells, speaker = row.cells, fold(row.cells["speaker"])
-        if spellings.setdefault(speaker.lstrip("0"), speaker) != speaker:
-            other = spellings[speaker.lstrip("0")]
-            raise CorpusError(f"{row.where}: are speakers {speaker!r} and {other!r} one person?")
-        visit = cells.get("visit") or (
-            "" if "utterance" in cells else cells["file"].replace("\\", "/")
-        )
-        groups[speaker, fold(visit)].append(Row(row.where, cells | {"visit": visit}))
+        written = " ".join(row.cells["speaker"].split())
+        speaker = spellings.setdefault(skeleton(written), written)
+        if canonical(speaker) != canonical(written):
+            raise CorpusError(
+                f"{row.where}: are speakers {written!r} and {speaker!r} one person? Spell them "
+                "alike if so, and give one another code if not"
+            )
+        visit = row.cells.get("visit", "")
+        if not visit and "utterance" not in row.cells:
+            visit = row.cells["file"].replace("\\", "/")
+        cells = row.cells | {"speaker": speaker, "visit": visit}
+        groups[speaker, canonical(visit)].append(Row(row.where, cells))
     unique = len({visit for _, visit in groups if visit}) == len(groups)
     roles = ("visit",) if unique else ("speaker", "visit")
     return [("/".join(filter(None, map(g[0].cells.get, roles))), g) for g in groups.values()]
 
 
-def _visit(name: str, rows: list[Row], healthy: set[str], locate: Callable[[str], Path]) -> Visit:
+def _visit(name: str, rows: list[Row], healthy: list[str], locate: Callable[[str], Path]) -> Visit:
     def agreed(role: str, values: list[T], default: T) -> T:
         if len(set(values)) > 1:
             raise CorpusError(f"{rows[-1].where}: the rows of visit {name} disagree on the {role}")
@@ -167,7 +153,7 @@ def _visit(name: str, rows: list[Row], healthy: set[str], locate: Callable[[str]
     recordings: dict[str, Path] = {}
     for row in rows:
         utterance, path = (
-            fold(row.cells.get("utterance", DEFAULT_UTTERANCE)),
+            canonical(row.cells.get("utterance", DEFAULT_UTTERANCE)),
             locate(row.cells["file"]),
         )
         if recordings.setdefault(utterance, path) != path:
@@ -175,21 +161,22 @@ def _visit(name: str, rows: list[Row], healthy: set[str], locate: Callable[[str]
                 f"{row.where}: visit {name} already has a recording of this utterance; tell the "
                 "recordings apart in the visit or utterance column"
             )
-    label = agreed("label", [fold(row.cells["label"]) for row in rows], "")
+    label = agreed("label", [canonical(row.cells["label"]) for row in rows], "")
     return Visit(
         id=name,
-        speaker=" ".join(rows[0].cells["speaker"].split()),
+        speaker=rows[0].cells["speaker"],
         diagnoses=() if label in healthy else (label,),
         recordings=recordings,
         age=agreed("age", [age for row in rows if (age := _age(row)) is not None], math.nan),
         sex=agreed("sex", [sex for row in rows if (sex := _sex(row))], ""),
         corpus="own",
+        label=label,
     )
 
 
 def _age(row: Row) -> float | None:
-    text = fold(row.cells.get("age", "")).lstrip("'+")
-    if text in _BLANK or text == "none":
+    text = canonical(row.cells.get("age", "")).lstrip("'+")
+    if is_blank(text) or text == "none":
         return None
     match = _AGE.fullmatch(text)
     if not match or (age := float(match[1].replace(",", "."))) > 120:
@@ -198,10 +185,11 @@ def _age(row: Row) -> float | None:
 
 
 def _sex(row: Row) -> str:
-    text = fold(row.cells.get("sex", ""))
-    if text not in _SEXES:
+    text = canonical(row.cells.get("sex", ""))
+    sex = "" if is_blank(text) else sex_from(text)
+    if sex is None:
         raise CorpusError(f"{row.where}: sex {text!r} is unclear; write f or m, or leave it empty")
-    return _SEXES[text]
+    return sex
 
 
 def _locator(base: Path) -> Callable[[str], Path]:
@@ -211,13 +199,13 @@ def _locator(base: Path) -> Callable[[str], Path]:
     def names(folder: Path) -> dict[str, list[Path]]:
         index = defaultdict(list)
         for entry in folder.glob("*"):
-            index[fold(entry.name)].append(entry)
+            index[canonical(entry.name)].append(entry)
         return index
 
     def locate(text: str) -> Path:
         path = base
         for name in Path(text.replace("\\", "/")).parts:
-            alike = names(path).get(fold(name), [])
+            alike = names(path).get(canonical(name), [])
             path = alike[0] if len(alike) == 1 else path / name
         return path
 

@@ -2,13 +2,18 @@
 
 import csv
 import io
+import json
+import re
+import subprocess
+import sys
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from voxpath.corpora import workbook
 from voxpath.errors import CorpusError
+from voxpath.names import canonical
 
 MAX_BYTES = 32 * 2**20
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -25,17 +30,26 @@ class Row:
     cells: dict[str, str]
 
 
+@dataclass(frozen=True)
+class _Line:
+    """A candidate for the header."""
+
+    grid: str
+    """The sheet's name, or the delimiter."""
+    index: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
 class MissingColumnsError(CorpusError):
     """No line of the table names every required column."""
 
     def __init__(self, message: str, roles: list[str]) -> None:
         super().__init__(message)
         self.roles = roles
-
-
-def fold(text: str) -> str:
-    """The form in which names are compared: without case or stray spaces."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def read_table(
@@ -55,30 +69,36 @@ def read_table(
         raise CorpusError(f"{path}: file not found")
     if path.stat().st_size > MAX_BYTES:
         raise CorpusError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB")
-    workbook = path.suffix.lower() in _WORKBOOKS
-    grids = dict(_sheets(path, sheet) if workbook else _delimited(path, encoding))
-    headers = [
-        (
-            [role for role in required if _heading(columns[role]) not in map(_heading, cells)],
-            name,
-            i,
-        )
+    delimited = path.suffix.lower() not in _WORKBOOKS
+    grids = dict(_delimited(path, encoding) if delimited else _sheets(path, sheet))
+    lines = [
+        _Line(name, index, cells)
         for name, grid in grids.items()
-        for i, cells in enumerate(grid[:_HEADER_WITHIN])
+        for index, cells in enumerate(grid[:_HEADER_WITHIN])
         if any(cells)
     ]
-    if not headers:
+    if not lines:
         raise CorpusError(f"{path}: the table is empty")
-    missing, name, start = min(headers, key=lambda header: len(header[0]))
-    if missing:
+
+    def lacking(line: _Line, roles: Iterable[str]) -> list[str]:
+        headings = set(map(_heading, line.cells))
+        return [role for role in roles if _heading(columns[role]) not in headings]
+
+    complete = [line for line in lines if not lacking(line, required)]
+    if not complete:
+        # The header has the most of the known headings; failing that, it is wider than a title.
+        header = min(lines, key=lambda line: (len(lacking(line, columns)), -len(line.filled)))
+        missing = lacking(header, required)
         wanted = ", ".join(repr(columns[role]) for role in missing)
-        found = ", ".join(map(repr, filter(None, grids[name][start])))[:300]
+        found = ", ".join(map(repr, header.filled))[:300]
         raise MissingColumnsError(f"{path}: no column {wanted} among {found}", missing)
-    if workbook and len(complete := {sheet for lacking, sheet, _ in headers if not lacking}) > 1:
-        raise CorpusError(f"{path}: sheets {sorted(complete)} each hold a table; set corpus.sheet")
-    if not workbook and any("\n" in cell for cells in grids[name] for cell in cells):
-        _parse(path, path.read_text(encoding), name, strict=True)  # a stray quote swallows rows
-    return list(_rows(path, grids[name], start, columns, delimited=not workbook))
+    header, sheets = complete[0], sorted({line.grid for line in complete})
+    grid = grids[header.grid]
+    if not delimited and len(sheets) > 1:
+        raise CorpusError(f"{path}: sheets {sheets} each hold a table; set corpus.sheet")
+    if delimited and any("\n" in cell for cells in grid for cell in cells):
+        _parse(path, path.read_text(encoding), header.grid, strict=True)  # a stray quote eats rows
+    return list(_rows(path, grid, header.index, columns, delimited=delimited))
 
 
 def _rows(
@@ -106,13 +126,11 @@ def _rows(
 
 
 def _heading(text: str) -> str:
-    return fold(text.replace("_", " ").replace("-", " ")).strip("#*: ")
+    return canonical(text.replace("_", " ").replace("-", " ")).strip("#*: ")
 
 
-def _text(cell: Any) -> str:
-    if isinstance(cell, float) and cell.is_integer():
-        cell = int(cell)
-    return unicodedata.normalize("NFC", str(cell)).translate(_INVISIBLE).strip()
+def _text(cell: str) -> str:
+    return cell and unicodedata.normalize("NFC", cell).translate(_INVISIBLE).strip()
 
 
 def _delimited(path: Path, encoding: str) -> Iterator[tuple[str, _Grid]]:
@@ -142,18 +160,18 @@ def _parse(path: Path, text: str, delimiter: str, *, strict: bool) -> _Grid:
 
 
 def _sheets(path: Path, only: str | None) -> Iterator[tuple[str, _Grid]]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        workbook = CalamineWorkbook.from_path(path)
-        for name in workbook.sheet_names if only is None else [only]:
-            sheet = workbook.get_sheet_by_name(
-                name, load_merged_cells=path.suffix.lower() != ".ods"
-            )
-            cells = sheet.to_python(skip_empty_area=False)
-            for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
-                for row in cells[top + 1 : bottom + 1]:  # a cell merged over rows applies to each
-                    row[column : column + 1] = cells[top][column : column + 1]
-            yield name, [[_text(cell) for cell in row] for row in cells]
-    except CalamineError as error:
-        raise CorpusError(f"{path}: cannot be read as a workbook ({error})") from error
+    command = [sys.executable, "-P", workbook.__file__, str(path), *([only] if only else [])]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    lines = done.stdout.splitlines()
+    names = [json.loads(line) for line in lines[::2]]
+    if done.returncode and re.search("memory|cell limit", done.stderr, re.IGNORECASE):
+        place = f"sheet {names[-1]!r}" if names else "a sheet"
+        raise CorpusError(
+            f"{path}: {place} spans more than {workbook.MAX_CELLS:,} cells. Look for a stray cell "
+            "with Ctrl+End and delete it, or save the table alone as CSV"
+        )
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2].removeprefix("python_calamine.")
+        raise CorpusError(f"{path}: cannot be read as a workbook ({cause})")
+    for name, rows in zip(names, lines[1::2], strict=True):
+        yield name, [[_text(cell) for cell in row] for row in json.loads(rows)]

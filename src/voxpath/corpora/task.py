@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal
 
-from voxpath.corpora.table import fold
+from voxpath.names import canonical
 from voxpath.settings import Settings
 from voxpath.visits import HEALTHY, PATHOLOGICAL, REFER, REFUSED, Visit
 
@@ -31,7 +31,7 @@ class Task(Settings, frozen=True):
         """The same task with its classes spelt out."""
         if self.classes:
             return self
-        diagnoses = sorted({fold(name) for visit in visits for name in visit.diagnoses})
+        diagnoses = sorted({canonical(name) for visit in visits for name in visit.diagnoses})
         if len(diagnoses) < 2:
             return Task({PATHOLOGICAL: ["*"]}, self.sex)
         classes: dict[str, list[str]] = {}
@@ -58,7 +58,9 @@ class Task(Settings, frozen=True):
         hits = [
             index
             for index, patterns in enumerate(self.classes.values(), 1)
-            if any(fnmatchcase(fold(d), fold(p)) for d in visit.diagnoses for p in patterns)
+            if any(
+                fnmatchcase(canonical(d), canonical(p)) for d in visit.diagnoses for p in patterns
+            )
         ]
         if len(hits) > 1:
             return f"falls in several classes: {', '.join(self.names[i] for i in hits)}"

@@ -10,8 +10,8 @@ from tqdm import tqdm
 
 from voxpath.corpora import transfer
 from voxpath.corpora.base import Corpus, Listing
-from voxpath.corpora.table import fold
 from voxpath.errors import CorpusError
+from voxpath.names import canonical
 from voxpath.visits import Exclusion, Visit
 
 _FILE = re.compile(r"(voice\d+)(?:\.hea|\.dat|-info\.txt)")
@@ -85,7 +85,7 @@ class Voiced(Corpus, frozen=True, tag="voiced"):
 
 def _read_info(path: Path) -> dict[str, str]:
     pairs = (line.partition("\t") for line in path.read_text("latin-1").splitlines())
-    return {fold(key).rstrip(": "): fold(value) for key, _, value in pairs}
+    return {canonical(key).rstrip(": "): canonical(value) for key, _, value in pairs}
 
 
 def _number(text: str) -> float:

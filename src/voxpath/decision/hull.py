@@ -9,12 +9,13 @@ from voxpath.arrays import Array
 from voxpath.decision.costs import Costs
 
 
-def roc(ill: Array, score: Array) -> Array:
+def roc(ill: Array, score: Array, weights: Array | None = None) -> Array:
     """Rows of (threshold, P_FA, P_D), from the highest threshold to the lowest."""
     values, rank = np.unique(-score, return_inverse=True)
     thresholds = np.concatenate([[np.inf], -(values[1:] + values[:-1]) / 2, [-np.inf]])
-    rates = [np.append(0, np.cumsum(np.bincount(rank, side))) / side.sum() for side in (~ill, ill)]
-    return np.column_stack([thresholds, *rates])
+    weights = np.ones(len(score)) if weights is None else weights
+    totals = [np.append(0, np.cumsum(np.bincount(rank, weights * side))) for side in (~ill, ill)]
+    return np.column_stack([thresholds, *(total / total[-1] for total in totals)])
 
 
 def convex_hull(points: Array) -> Array:

@@ -40,7 +40,7 @@ class Policy(Settings, frozen=True):
         state = fit_calibrator(scores, y, weights)
         state["mix"] = np.bincount(y, minlength=scores.shape[1]) / len(y)
         if self.rule == "hull":
-            state["hull"] = hull.convex_hull(hull.roc(y > 0, scores[:, 1] - scores[:, 0]))
+            state["hull"] = hull.convex_hull(hull.roc(y > 0, scores[:, 1] - scores[:, 0], weights))
         return state
 
     def prior(self, mix: Array) -> Array:

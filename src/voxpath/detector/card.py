@@ -8,14 +8,14 @@ from msgspec import Meta
 
 from voxpath.arrays import Array
 from voxpath.decision.policy import Policy
-from voxpath.features.extractor import measure_columns
+from voxpath.features.clinical import measure_columns
 from voxpath.features.measures import HEADLINE
-from voxpath.features.screening import Kind
 from voxpath.features.voice import Analysis
+from voxpath.hearing.take import Need
 from voxpath.settings import Settings
 from voxpath.visits import AGE_BANDS, SEX_CODES
 
-FORMAT = 1
+FORMAT = 2
 NOT_A_DEVICE = "A research tool, not a medical device. It gives no diagnosis."
 SYNTHETIC = "Trained on synthetic voices: it says nothing about real people."
 AGE_INPUT = "Age and sex are inputs to this model."
@@ -31,11 +31,9 @@ class HealthyRange(Settings, frozen=True):
     limits: dict[str, tuple[float, float]]
 
 
-class Utterance(Settings, frozen=True):
+class Utterance(Need, frozen=True):
     """What the training recordings of one utterance were like."""
 
-    kind: Kind
-    bandwidth_hz: float
     healthy: list[HealthyRange]
     """From the most specific groups to the most general."""
 
@@ -60,6 +58,7 @@ class Card(Settings, frozen=True):
     analysis: Analysis
     method: dict[str, Any]
     extractor_versions: dict[str, int]
+    """By kind."""
     policy: Policy
     data: str
     data_hash: str
@@ -68,6 +67,10 @@ class Card(Settings, frozen=True):
     validated: dict[str, float]
     """Metrics of the same training procedure on unseen speakers."""
     caveats: list[str]
+    holds_rows: bool = True
+    """Whether the weights include numbers of single training visits, as most in format 1 do."""
+    refused: dict[str, int] = {}
+    """By class, the visits left out of training for a recording that cannot be judged."""
 
 
 def healthy_ranges(measures: Array, age: Array, sex: Array) -> list[HealthyRange]:

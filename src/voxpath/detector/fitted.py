@@ -13,10 +13,10 @@ class Fitted:
 
     method: Method
     arrays: Arrays
-    """Under `encoder`, `model` and `policy`."""
+    """Under `transform`, `model` and `policy`."""
 
-    def encode(self, rows: Rows) -> Array:
-        return self.method.encode(part("encoder", self.arrays), rows)
+    def transform(self, rows: Rows) -> Array:
+        return self.method.transform(part("transform", self.arrays), rows)
 
     def score(self, x: Array) -> Array:
         return self.method.score(part("model", self.arrays), x)

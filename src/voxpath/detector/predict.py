@@ -1,27 +1,32 @@
 """Apply a detector to new recordings."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Required, TypedDict, Unpack
+from typing import Any, Required, TypeAlias, TypedDict, Unpack
 
 import msgspec
 import numpy as np
 
-from voxpath.audio.read import Source, find_recordings, name_of, read
+from voxpath.audio.find import find_recordings
+from voxpath.audio.read import Source
 from voxpath.decision.costs import Costs
 from voxpath.decision.policy import Policy
 from voxpath.detector.card import AGE_INPUT, NOT_A_DEVICE, SYNTHETIC, Card
 from voxpath.detector.fitted import Fitted
-from voxpath.errors import AudioError, ConfigError, ModelError
-from voxpath.features.screening import Profile, profile
-from voxpath.features.voice import Voice
+from voxpath.detector.grouping import group_visits, utterance_in
+from voxpath.errors import ConfigError, ModelError
+from voxpath.features.extractor import Extractor
+from voxpath.hearing.take import Take, hear
 from voxpath.methods.base import Rows
 from voxpath.parallel import map_files
 from voxpath.settings import parse
-from voxpath.visits import REFER, REFUSED, SEX_CODES
+from voxpath.visits import REFER, REFUSED, SEX_CODES, sex_from
+
+Recordings: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
+Heard: TypeAlias = list[tuple[str | None, Take]]
+"""The takes of a visit, each with its utterance if that is clear."""
 
 
 class Options(TypedDict, total=False):
@@ -29,7 +34,7 @@ class Options(TypedDict, total=False):
 
     age: float | None
     sex: str | None
-    """`f` or `m`."""
+    """`f` or `m`, also in capitals or in full."""
     costs: Costs | None
     prevalence: float | None
     """The share of people with any disorder among those tested."""
@@ -52,19 +57,6 @@ class Prediction(TypedDict, total=False):
     notice: Required[str]
 
 
-@dataclass
-class Take:
-    """One recording, heard as a model hears it. Without a voice, there is a fault."""
-
-    file: str | None
-    utterance: str | None = None
-    seconds: float | None = None
-    voice: Voice | None = None
-    profile: Profile | None = None
-    fault: str | None = None
-    flags: list[str] = field(default_factory=list)
-
-
 @dataclass(frozen=True)
 class Detector:
     """A trained model. Get one from `voxpath.load_model`."""
@@ -75,12 +67,19 @@ class Detector:
     @property
     def notice(self) -> str:
         """What every output of this model must say."""
-        special = [SYNTHETIC] * self.card.synthetic + [AGE_INPUT] * self.fitted.method.hears_age()
-        return " ".join([*special, NOT_A_DEVICE])
+        special = {SYNTHETIC: self.card.synthetic, AGE_INPUT: self.fitted.method.hears_age()}
+        return " ".join([*(text for text, applies in special.items() if applies), NOT_A_DEVICE])
+
+    def extractors(self) -> dict[Extractor, Extractor]:
+        """Each extractor that the method asks for, with the version that it was trained on."""
+        return {
+            extractor: extractor.at_version(self.card.extractor_versions[extractor.kind])
+            for extractor in self.fitted.method.extractors()
+        }
 
     def predict(
         self,
-        visit: Source | Sequence[Source] | Mapping[str, Source],
+        visit: Recordings,
         *,
         rate: float | None = None,
         **options: Unpack[Options],
@@ -90,6 +89,7 @@ class Detector:
         A recording is a path, a file's bytes, or an array sampled at `rate` Hz. One that cannot be
         judged gives the decision `refused` with a `reason`, and raises nothing.
         """
+        self.policy(**options)  # a wrong option is reported before the long work
         return self.judge(self.hear(visit, rate), **options)
 
     def predict_many(
@@ -103,7 +103,12 @@ class Detector:
         """Decide on files and folders in parallel. Each file gets the result of its visit, in order."""
         self.policy(**options)
         files = find_recordings(paths)
-        visits = self.group(files, one_visit=one_visit)
+        visits = group_visits(files, self.card.utterances, one_visit=one_visit)
+        if len(visits) > 1 and self.fitted.method.hears_age():
+            raise ConfigError(
+                f"this model takes age and sex as inputs, and one age cannot serve {len(visits)} "
+                "visits; give it one visit at a time"
+            )
         judged = map_files(
             lambda members: self.predict(members, **options), list(visits.values()), jobs
         )
@@ -113,26 +118,13 @@ class Detector:
                 results[path] = {**result, "file": str(path), "visit": name}
         return [results[path] for path in files]
 
-    def group(self, files: Sequence[Path], *, one_visit: bool = False) -> dict[str, list[Path]]:
-        """Gather files into visits: alone, or by `<visit>-<utterance>` if the model needs several."""
-        visits = defaultdict(list)
-        for path in dict.fromkeys(files):
-            utterance = self._utterance_in(path.stem)
-            if one_visit:
-                visits[str(files[0])].append(path)
-            elif utterance:
-                visits[str(path.parent / path.stem[: -len(utterance)].rstrip("-_ "))].append(path)
-            else:
-                visits[str(path)].append(path)
-        return visits
-
     def policy(self, **options: Unpack[Options]) -> Policy:
         """The decision rule under `options`, which are checked."""
         if unknown := set(options) - set(Options.__annotations__):
             raise ConfigError(f"unknown option {sorted(unknown)}")
-        age, sex, prevalence = options.get("age"), options.get("sex"), options.get("prevalence")
-        if sex not in (None, *SEX_CODES) or not (age is None or 0 <= age <= 120):
-            raise ConfigError("sex must be f or m, and age from 0 to 120")
+        age, sex, prevalence = options.get("age"), sex_of(options), options.get("prevalence")
+        if not (age is None or 0 <= age <= 120):
+            raise ConfigError(f"age must be from 0 to 120, not {age:g}")
         if self.fitted.method.hears_age() and (age is None or sex is None):
             raise ConfigError("this model takes age and sex as inputs, so give both")
         given = {
@@ -145,35 +137,45 @@ class Detector:
         )
 
     def hear(
-        self, visit: Source | Sequence[Source] | Mapping[str, Source], rate: float | None = None
-    ) -> list[Take]:
-        """Read and screen the recordings of a visit."""
+        self, visit: Recordings, rate: float | None = None, also: Sequence[Extractor] = ()
+    ) -> Heard:
+        """Take the recordings of a visit to this model's features, and to those `also` wanted."""
+        given: list[tuple[str | None, Any]]
         if isinstance(visit, Mapping):
-            return [self._take(source, rate, utterance) for utterance, source in visit.items()]
-        sources: Any = visit if isinstance(visit, list | tuple) else [visit]
-        return [self._take(source, rate, None) for source in sources]
+            given = list(visit.items())
+        elif isinstance(visit, list | tuple):
+            given = [(None, source) for source in visit]
+        else:
+            given = [(None, visit)]
+        extractors = [*self.extractors().values(), *also]
+        heard = []
+        for utterance, source in given:
+            take = hear(source, extractors, self.card.analysis, rate=rate)
+            heard.append((utterance or self._utterance_of(take), take))
+        return heard
 
-    def judge(self, takes: list[Take], **options: Unpack[Options]) -> Prediction:
-        """Decide on recordings that `hear` returned."""
+    def judge(self, heard: Heard, **options: Unpack[Options]) -> Prediction:
+        """Decide on what `hear` returned."""
         policy, classes = self.policy(**options), self.card.classes
+        takes = [take for _, take in heard]
         durations = [take.seconds for take in takes if take.seconds is not None]
         result: Prediction = {
             "file": takes[0].file if takes else None,
             "predicted": None,
             "decision": REFUSED,
-            "reason": self._refusal(takes),
+            "reason": self._refusal_of_visit(heard),
             "probabilities": None,
             "duration_s": sum(durations) if durations else None,
-            "flags": list(dict.fromkeys(flag for take in takes for flag in take.flags)),
+            "flags": list(dict.fromkeys(flag for take in takes for flag in _flags(take))),
             "synthetic_model": self.card.synthetic,
             "notice": self.notice,
         }
         if result["reason"]:
             return result
-        rows = self._rows(takes, options.get("age"), options.get("sex"))
+        rows = self._rows(heard, options.get("age"), sex_of(options))
         try:
             with np.errstate(all="ignore"):
-                x = self.fitted.encode(rows)
+                x = self.fitted.transform(rows)
                 decided = self.fitted.decide(
                     self.fitted.score(x).mean(axis=0, keepdims=True), policy
                 )
@@ -190,62 +192,66 @@ class Detector:
             result["severity"] = float(grades["severity"].mean())
         return result
 
-    def _utterance_in(self, stem: str) -> str | None:
-        """The utterance that a file's name ends with, if the model has more than one."""
-        names = sorted(self.card.utterances, key=len, reverse=True) * (
-            len(self.card.utterances) > 1
+    def refusal(self, utterance: str | None, take: Take) -> str | None:
+        """Why this model cannot judge a take as that utterance."""
+        expected = self.card.utterances
+        if utterance in expected:
+            return take.refusal(expected[utterance])
+        return (
+            take.refusal()
+            or f"unclear which of {', '.join(expected)} this is; end its name with one"
         )
-        endings = ((name, tuple(mark + name.lower() for mark in "-_ ")) for name in names)
-        return next((name for name, marks in endings if f" {stem}".lower().endswith(marks)), None)
 
-    def _take(self, source: Source, rate: float | None, utterance: str | None) -> Take:
-        take, expected = Take(name_of(source)), self.card.utterances
-        try:
-            sound = read(source, rate=rate)
-            take.seconds, take.flags = len(sound.samples) / sound.rate, list(sound.flags)
-            take.voice = Voice(sound, self.card.analysis)
-        except AudioError as error:
-            take.fault = str(error)
-            return take
-        take.profile = heard = profile(take.voice)
-        alike = [
-            name for name in expected if len(expected) == 1 or expected[name].kind == heard.kind
-        ]
-        named = utterance or self._utterance_in(Path(take.file or "").stem)
-        take.utterance = named or (alike[0] if len(alike) == 1 else None)
-        if take.utterance not in expected:
-            take.fault = (
-                heard.fault()
-                or f"unclear which of {', '.join(expected)} this is; end its name with one"
-            )
+    def _utterance_of(self, take: Take) -> str | None:
+        """Going by its name, or else by its sound."""
+        expected = self.card.utterances
+        if len(expected) == 1:
+            return next(iter(expected))
+        named = utterance_in(take.file or "", expected)
+        if named or take.error:
+            return named
+        alike = [name for name in expected if expected[name].kind == take.profile.kind]
+        return alike[0] if len(alike) == 1 else None
+
+    def _refusal_of_visit(self, heard: Heard) -> str | None:
+        for utterance, take in heard:
+            if reason := self.refusal(utterance, take):
+                return f"{take.file}: {reason}" if len(heard) > 1 and take.file else reason
+        present = {utterance for utterance, _ in heard}
+        lacking = [name for name in self.card.utterances if name not in present]
+        if not lacking:
+            return None
+        if heard and utterance_in(heard[0][1].file or "", self.card.utterances):
+            advice = "no file given is clearly that one. Put a visit's files in one folder"
         else:
-            wanted = expected[take.utterance]
-            take.fault = heard.fault() or heard.mismatch(wanted.kind, wanted.bandwidth_hz)
-        take.flags += ["some clipping"] * (heard.clipped > 0.01)
-        take.flags += ["little or no periodic voice"] * (heard.voiced_fraction < 0.3)
-        return take
+            advice = "name the files <visit>-<utterance>"
+        return (
+            f"the model also needs {', '.join(lacking)} from the same visit; {advice}, "
+            "or give them alone with --one-visit"
+        )
 
-    def _refusal(self, takes: list[Take]) -> str | None:
-        for take in takes:
-            if take.fault:
-                return f"{take.file}: {take.fault}" if len(takes) > 1 and take.file else take.fault
-        if lacking := [
-            name for name in self.card.utterances if all(t.utterance != name for t in takes)
-        ]:
-            return (
-                f"the model also needs {', '.join(lacking)} from the same visit; name the files "
-                "<visit>-<utterance>, or give them together with --one-visit"
-            )
-        return None
-
-    def _rows(self, takes: list[Take], age: float | None, sex: str | None) -> Rows:
+    def _rows(self, heard: Heard, age: float | None, sex: str | None) -> Rows:
         """One row per repetition. An utterance that was repeated less often is used again."""
-        voices = [
-            [t.voice for t in takes if t.voice and t.utterance == u] for u in self.card.utterances
-        ]
-        count, features = max(map(len, voices)), {}
-        for extractor in self.fitted.method.extractors():
-            outputs = [[extractor(voice) for voice in repetitions] for repetitions in voices]
-            features[extractor] = [[each[i % len(each)] for each in outputs] for i in range(count)]
-        traits = (np.nan if age is None else age, SEX_CODES.get(sex or "", np.nan))
-        return Rows(features, *(np.full(count, trait, float) for trait in traits))
+        repetitions = [[take for u, take in heard if u == name] for name in self.card.utterances]
+        count = max(map(len, repetitions))
+        visits = [[takes[i % len(takes)] for takes in repetitions] for i in range(count)]
+        features = {
+            asked: [[take.features[trained_on] for take in takes] for takes in visits]
+            for asked, trained_on in self.extractors().items()
+        }
+        ages = np.full(count, np.nan if age is None else age, float)
+        sexes = np.full(count, SEX_CODES.get(sex or "", np.nan))
+        return Rows(features, ages, sexes, metadata=np.empty((count, 0)))
+
+
+def sex_of(options: Options) -> str | None:
+    """`f`, `m` or None."""
+    given = options.get("sex")
+    sex = sex_from(str(given or ""))
+    if sex is None:
+        raise ConfigError(f"sex must be f or m, not {given!r}")
+    return sex or None
+
+
+def _flags(take: Take) -> list[str]:
+    return [*take.flags, *([] if take.error else take.profile.cautions())]

@@ -10,6 +10,7 @@ import safetensors.numpy
 from voxpath.cache import to_bytes
 from voxpath.detector.card import FORMAT, Card
 from voxpath.detector.fitted import Fitted
+from voxpath.detector.migrations import migrate
 from voxpath.detector.predict import Detector
 from voxpath.errors import ConfigError, ModelError
 from voxpath.methods.base import Method
@@ -26,7 +27,7 @@ class _Version(msgspec.Struct):
 
 
 def extractor_versions(method: Method) -> dict[str, int]:
-    return {type(extractor).__name__: extractor.version for extractor in method.extractors()}
+    return {extractor.kind: extractor.version for extractor in method.extractors()}
 
 
 def model_files(card: Card, fitted: Fitted) -> dict[str, bytes]:
@@ -46,29 +47,33 @@ def load_model(folder: str | os.PathLike[str]) -> Detector:
     try:
         files = {CARD: _read(folder / CARD)}
         found = msgspec.json.decode(files[CARD], type=_Version).format
-        if found != FORMAT:
+        if not 1 <= found <= FORMAT:
             raise ModelError(
-                f"{folder}: model format {found} needs a newer voxpath; this one reads {FORMAT}"
+                f"{folder}: model format {found} needs a newer voxpath; this one reads 1 to {FORMAT}"
             )
         files[WEIGHTS] = _read(folder / WEIGHTS)
         if _read(folder / CHECKSUMS).split() != _checksums(files).split():
             raise ModelError(f"{folder}: damaged or edited; its files do not match {CHECKSUMS}")
         card = msgspec.json.decode(files[CARD], type=Card)
         method = parse_kind(card.method, Method, "method")
-        arrays = safetensors.numpy.load(files[WEIGHTS])
+        arrays = migrate(safetensors.numpy.load(files[WEIGHTS]), found)
     except (
         ValueError,
         KeyError,
+        TypeError,
         RecursionError,
         ConfigError,
         safetensors.SafetensorError,
     ) as error:
         raise ModelError(f"{folder}: not a valid model ({error})") from error
-    if card.extractor_versions != extractor_versions(method):
-        raise ModelError(
-            f"{folder}: its features {card.extractor_versions} need another release of voxpath"
-        )
-    return Detector(card, Fitted(method.pinned(), arrays))
+    if card.extractor_versions.keys() != extractor_versions(method).keys():
+        raise ModelError(f"{folder}: not a valid model (it names other features than it uses)")
+    model = Detector(card, Fitted(method.pinned(), arrays))
+    try:
+        model.extractors()
+    except ModelError as error:
+        raise ModelError(f"{folder}: {error}") from error
+    return model
 
 
 def _read(path: Path) -> bytes:

@@ -87,7 +87,7 @@ def reliance(table: Predictions, shuffled: Arrays) -> dict[str, float]:
     }
 
 
-def tracking(table: Predictions, traits: Mapping[str, Array]) -> dict[str, float]:
+def correlates(table: Predictions, traits: Mapping[str, Array]) -> dict[str, float]:
     """Rank correlation of P(disorder) with each trait, within the healthy and within the disordered."""
     correlations = {}
     for name, trait in traits.items():

@@ -3,7 +3,6 @@
 Nothing here runs unless `protocol=paper` asks for it, and nothing here yields a model.
 """
 
-import dataclasses
 import itertools
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,16 +14,16 @@ from voxpath import metrics
 from voxpath.arrays import Array, softmax
 from voxpath.cache import Cache
 from voxpath.decision import hull
+from voxpath.evaluation.dataset import Dataset
 from voxpath.evaluation.folds import Plan
 from voxpath.methods.attractor import HmmDissimilarity
-from voxpath.methods.base import Method
+from voxpath.methods.base import Method, Rows
 from voxpath.methods.fuzzy import Fuzzy
 from voxpath.methods.lpc import LpcDiscriminant
 from voxpath.models.discriminant import discriminants, fit_discriminants
 from voxpath.models.prototypes import nearest_scores, select_prototypes
 from voxpath.parallel import run_jobs
-from voxpath.training.cohort import Cohort
-from voxpath.training.train import Recipe
+from voxpath.training.train import Recipe, pose
 
 _GRID = list(itertools.product(range(3, 11), *[(2.0, 2.1, 2.2, 2.3, 2.4)] * 2))
 
@@ -44,14 +43,14 @@ def has_protocol(method: Method) -> bool:
 
 
 def paper_protocol(
-    method: Method, cohort: Cohort, plan: Plan, recipe: Recipe, cache: Cache
+    method: Method, dataset: Dataset, plan: Plan, recipe: Recipe, cache: Cache
 ) -> Leak:
     """Evaluate a method for which `has_protocol` holds in the way its paper did."""
     if isinstance(method, LpcDiscriminant):
-        return _frames_at_random(method, cohort, plan, recipe)
+        return _frames_at_random(method, dataset, plan, recipe)
     if isinstance(method, HmmDissimilarity):
-        return _prototypes_outside_the_loop(method, cohort, recipe.seed)
-    return _tuned_on_test_folds(method, cohort, plan, recipe.seed, cache)
+        return _prototypes_outside_the_loop(method, dataset, recipe.seed)
+    return _tuned_on_test_folds(method, dataset, plan, recipe.seed, cache)
 
 
 def _figures(y: Array, predicted: Array, scores: Array) -> dict[str, float]:
@@ -68,9 +67,11 @@ def _best_threshold(y: Array, scores: Array) -> Array:
     return (score > hull.minimum_cost_point(hull.roc(y > 0, score))).astype(int)
 
 
-def _frames_at_random(method: LpcDiscriminant, cohort: Cohort, plan: Plan, recipe: Recipe) -> Leak:
-    visits = method.frames(cohort.rows)
-    x, y = np.vstack(visits), np.repeat(cohort.y, [len(frames) for frames in visits])
+def _frames_at_random(
+    method: LpcDiscriminant, dataset: Dataset, plan: Plan, recipe: Recipe
+) -> Leak:
+    visits = method.frames(dataset.rows)
+    x, y = np.vstack(visits), np.repeat(dataset.y, [len(frames) for frames in visits])
     test, design = np.split(np.random.default_rng(recipe.seed).permutation(len(y)), [len(y) // 5])
 
     def scored(design: Array, test: Array) -> Array:
@@ -102,8 +103,8 @@ def _frames_at_random(method: LpcDiscriminant, cohort: Cohort, plan: Plan, recip
     return Leak(description, figures)
 
 
-def _prototypes_outside_the_loop(method: HmmDissimilarity, cohort: Cohort, seed: int) -> Leak:
-    x, y = cohort.encoded(method, seed)[1].x, cohort.y
+def _prototypes_outside_the_loop(method: HmmDissimilarity, dataset: Dataset, seed: int) -> Leak:
+    x, y = pose(method, dataset.rows, dataset.y, seed)[1].x, dataset.y
     between, random = method.dissimilarities(x, x), np.random.default_rng(seed)
     members = (random.permutation(np.flatnonzero(y == k)) for k in range(y.max() + 1))
     pool = np.concatenate([rows[: round(0.7 * len(rows))] for rows in members])
@@ -119,14 +120,15 @@ def _prototypes_outside_the_loop(method: HmmDissimilarity, cohort: Cohort, seed:
 
 
 def _tuned_on_test_folds(
-    method: Method, cohort: Cohort, plan: Plan, seed: int, cache: Cache
+    method: Method, dataset: Dataset, plan: Plan, seed: int, cache: Cache
 ) -> Leak:
-    cohort = dataclasses.replace(cohort, rows=cohort.rows.only(method.extractors()))
+    rows = dataset.rows.only(method.extractors())
     jobs = [
-        (method, cohort.take(train), cohort.take(test), seed, cache) for train, test in plan.splits
+        (method, rows.subset(train), dataset.y[train], rows.subset(test), seed, cache)
+        for train, test in plan.splits
     ]
     scores = np.concatenate(run_jobs(_score_grid, jobs, "Leaky grid"), axis=1)
-    y = np.concatenate([cohort.y[test] for _, test in plan.splits])
+    y = np.concatenate([dataset.y[test] for _, test in plan.splits])
     cells = [_figures(y, s.argmax(axis=1), s) for s in scores]
     table = [
         {
@@ -144,9 +146,11 @@ def _tuned_on_test_folds(
     return Leak(description, max(cells, key=lambda cell: cell["eqa"]), table)
 
 
-def _score_grid(method: Method, train: Cohort, test: Cohort, seed: int, cache: Cache) -> Array:
-    encoder, problem = train.encoded(method, seed)
-    (problem,), x = method.prepare([problem], cache), method.encode(encoder, test.rows)
+def _score_grid(
+    method: Method, train: Rows, y: Array, test: Rows, seed: int, cache: Cache
+) -> Array:
+    learned, problem = pose(method, train, y, seed)
+    (problem,), x = method.prepare([problem], cache), method.transform(learned, test)
     candidates = (
         replace(method, clusters=n, omega_n=shared, omega_0=own) for n, shared, own in _GRID
     )

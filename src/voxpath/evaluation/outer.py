@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxpath.arrays import Array, Arrays, nest, part
-from voxpath.cache import Cache, code_digest, digest
+from voxpath.cache import Cache, digest
 from voxpath.detector.fitted import Fitted
 from voxpath.evaluation.dataset import Dataset
 from voxpath.evaluation.folds import Plan
 from voxpath.evaluation.predictions import Predictions
 from voxpath.methods.base import Method, Rows
 from voxpath.parallel import run_jobs
-from voxpath.training.cohort import Cohort
 from voxpath.training.train import Recipe, restore, train
+from voxpath.versions import code_digest
 
 _SHUFFLES = 2
 
@@ -36,8 +36,8 @@ def cross_validate(
 ) -> dict[str, Outcome]:
     """Test each method on every split and fit it for shipping. Each finished fit is cached."""
     splits = [*plan.splits, (plan.shipped, None)]
-    utterances, cohort = len(dataset.selection.utterances), dataset.cohort
-    context = digest(code_digest(), dataset.data_hash, dataset.analysis, cohort.y, recipe)
+    utterances, y, speakers = len(dataset.utterances), dataset.y, dataset.speakers
+    context = digest(code_digest(), dataset.data_hash, dataset.analysis, y, recipe)
     keys = {
         name: [digest(context, method, *split) for split in splits]
         for name, method in methods.items()
@@ -45,11 +45,12 @@ def cross_validate(
     done = {key: cache.get(key) for each in keys.values() for key in each}
     jobs = {}
     for name, method in methods.items():
-        own = dataclasses.replace(cohort, rows=cohort.rows.only(method.extractors()))
-        for key, (rows, test) in zip(keys[name], splits, strict=True):
+        rows = dataset.rows.only(method.extractors())
+        for key, (seen, test) in zip(keys[name], splits, strict=True):
             if done[key] is None:
-                unseen = None if test is None else own.rows.take(test)
-                jobs[key] = (key, method, own.take(rows), unseen, utterances, recipe, cache)
+                training = (rows.subset(seen), y[seen], speakers[seen])
+                unseen = None if test is None else rows.subset(test)
+                jobs[key] = (key, method, training, unseen, utterances, recipe, cache)
     done |= zip(jobs, run_jobs(_fit_and_test, list(jobs.values()), "Folds"), strict=True)
     tested = np.concatenate([test for _, test in plan.splits])
     outcomes = {}
@@ -59,7 +60,7 @@ def cross_validate(
             key: np.concatenate([fold[key] for fold in folds])[np.argsort(tested)]
             for key in folds[0]
         }
-        predictions = Predictions.of(dataset.selection, np.sort(tested), plan.fold, pooled)
+        predictions = Predictions.of(dataset, np.sort(tested), plan.fold, pooled)
         outcomes[name] = Outcome(
             predictions, part("shuffled", pooled), restore(method, final), part("exhibit", final)
         )
@@ -69,22 +70,22 @@ def cross_validate(
 def _fit_and_test(
     key: str,
     method: Method,
-    cohort: Cohort,
+    training: tuple[Rows, Array, Array],
     unseen: Rows | None,
     utterances: int,
     recipe: Recipe,
     cache: Cache,
 ) -> Arrays:
     """The test visits arrive without labels, and are touched only after the fit."""
-    result = train(method, cohort, recipe, cache)
+    result = train(method, *training, recipe, cache)
     if unseen is not None:
         fitted = restore(method, result)
-        x = fitted.encode(unseen)
+        x = fitted.transform(unseen)
         scores = fitted.score(x)
         result = dataclasses.asdict(fitted.decide(scores, recipe.policy)) | {"scores": scores}
         result |= nest("grade", fitted.grades(x))
         result |= nest(
-            "shuffled", _shuffle_inputs(fitted, x, np.array(method.inputs(utterances)), recipe)
+            "shuffled", _shuffle_inputs(fitted, x, np.array(method.input_names(utterances)), recipe)
         )
     cache.put(key, result)
     return result

@@ -9,8 +9,9 @@ import numpy as np
 
 from voxpath.arrays import Array, Arrays, part
 from voxpath.errors import VoxpathError
-from voxpath.evaluation.dataset import Selection
+from voxpath.evaluation.dataset import Dataset
 from voxpath.files import to_csv
+from voxpath.names import canonical
 from voxpath.visits import REFER, SEX_CODES
 
 _TEXT = ("visit", "speaker", "sex", "diagnosis", "corpus")
@@ -41,20 +42,25 @@ class Predictions:
         return np.asarray(self.probabilities[:, 1:].sum(axis=1))
 
     @property
+    def speakers(self) -> Array:
+        """One value per person, however their visits spell it."""
+        return np.array([canonical(name) for name in self["speaker"]])
+
+    @property
     def sex_codes(self) -> Array:
         return np.array([SEX_CODES.get(sex, np.nan) for sex in self["sex"]])
 
     @classmethod
-    def of(cls, selection: Selection, rows: Array, fold: Array, decided: Arrays) -> "Predictions":
+    def of(cls, dataset: Dataset, rows: Array, fold: Array, decided: Arrays) -> "Predictions":
         """Join the visits at `rows` with what was `decided` about them."""
-        visits, classes = [selection.visits[i] for i in rows], selection.classes
+        visits, classes = [dataset.visits[i] for i in rows], dataset.classes
         columns = {
             "visit": np.array([visit.id for visit in visits]),
             "speaker": np.array([visit.speaker for visit in visits]),
             "age": np.array([visit.age for visit in visits], float),
             "sex": np.array([visit.sex for visit in visits]),
             "fold": fold[rows],
-            "label": selection.y[rows],
+            "label": dataset.y[rows],
             "predicted": decided["predicted"],
             "decision": decided["action"],
             **{f"p_{name}": decided["probabilities"][:, k] for k, name in enumerate(classes)},

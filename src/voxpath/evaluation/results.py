@@ -34,6 +34,8 @@ class RunInfo(msgspec.Struct, frozen=True):
     leaky: bool
     notes: list[str]
     config: dict[str, Any]
+    labels: dict[str, dict[str, int]] = {}
+    """The labels in each class, with their numbers of visits before any recording was refused."""
     files: list[str] = []
     """Everything that the run wrote, and so may replace."""
 
@@ -57,6 +59,15 @@ def read_info(folder: Path) -> RunInfo:
     if info.format != FORMAT:
         raise VoxpathError(f"{folder}: results format {info.format} needs a newer voxpath")
     return info
+
+
+def files_of_run(folder: Path) -> set[str]:
+    """What the run in `folder` wrote there; nothing if it holds no run."""
+    try:
+        names = read_info(folder).files
+    except VoxpathError:
+        return set()
+    return {name for name in names if not Path(name).is_absolute() and ".." not in Path(name).parts}
 
 
 def read_results(folder: str | os.PathLike[str]) -> Results:

@@ -18,21 +18,21 @@ COMPARISON_COLUMNS = ("method", "rival", "difference", "low", "high", "wilcoxon_
 def summarise(table: Predictions, costs: Costs, seed: int) -> dict[str, float]:
     """Every metric that is defined for these predictions."""
     y, predicted, classes = table.y, table["predicted"], len(table.classes)
-    weights = metrics.bootstrap_weights(table["speaker"], seed)
+    weights = metrics.bootstrap_weights(table.speakers, seed)
     tnr, tpr = metrics.tnr_tpr(y, predicted, classes)
     matched, used = metrics.matched_auc(y > 0, table.p_disorder, table["age"], table.sex_codes)
     values = {
         "uar": metrics.uar(y, predicted),
         "auc": metrics.macro_auc(y, table.probabilities),
         "matched_auc": matched,
-        "matched_speakers": len(set(table["speaker"][used])),
+        "matched_speakers": len(set(table.speakers[used])),
         "tnr": tnr,
         "tpr": tpr,
         "eqa": (tnr + tpr) / 2,
         "brier": float(np.mean((table.probabilities - np.eye(classes)[y]) ** 2) * classes / 2),
         "uar_at_70": uar_at_coverage(table, 0.7),
         "n_visits": len(y),
-        "n_speakers": len(set(table["speaker"])),
+        "n_speakers": len(set(table.speakers)),
     }
     right = (y == predicted).astype(np.float32)
     resampled = {
@@ -77,6 +77,15 @@ def _rejection(table: Predictions, costs: Costs) -> dict[str, float]:
     return values
 
 
+def refusal_metrics(table: Predictions, refused: Mapping[str, int]) -> dict[str, float]:
+    """The visits refused in each class, and the UAR if each of them counted as a wrong answer."""
+    judged = np.bincount(table.y, minlength=len(table.classes))
+    hits = np.bincount(table.y, table.y == table["predicted"], len(table.classes))
+    offered = judged + [refused[name] for name in table.classes]
+    counts: dict[str, float] = {f"refused_{name}": refused[name] for name in table.classes}
+    return counts | {"uar_with_refused": float(np.mean(hits / offered))}
+
+
 def uar_at_coverage(table: Predictions, coverage: float) -> float:
     """UAR of the forced choice on that share of visits about which the model is surest."""
     surest = np.argsort(-table["confidence"], kind="stable")[: math.ceil(coverage * len(table.y))]
@@ -97,7 +106,7 @@ def compare_methods(tables: Mapping[str, Predictions], seed: int) -> list[dict[s
     is two-sided, and Holm's correction runs over the rivals of one method.
     """
     first = next(iter(tables.values()))
-    weights = metrics.bootstrap_weights(first["speaker"], seed)
+    weights = metrics.bootstrap_weights(first.speakers, seed)
     uar = {name: metrics.uar(t.y, t["predicted"]) for name, t in tables.items()}
     draws = {name: metrics.uars(t.y, t["predicted"], weights) for name, t in tables.items()}
     eqa = {name: fold_eqa(table) for name, table in tables.items()}

@@ -29,11 +29,10 @@ class Comparison:
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
         """A page with the tables and overlaid ROC curves."""
-        from voxpath.reports.pages import page
+        from voxpath.reports.pages import check_page_path, page
         from voxpath.reports.run import overview_figure
 
-        if Path(path).suffix.lower() not in (".html", ".htm"):
-            raise ConfigError(f"{path}: the page's name must end in .html")
+        check_page_path(Path(path))
         tests = (
             "95% paired bootstrap over speakers; two-sided Wilcoxon test on per-fold EQA; "
             "Holm's correction over a method's rivals."

@@ -23,8 +23,9 @@ from voxpath.evaluation.predictions import Predictions
 from voxpath.evaluation.results import Results
 from voxpath.evaluation.statistics import COMPARISON_COLUMNS, compare_methods
 from voxpath.experiment.publish import as_json
-from voxpath.features.extractor import Clinical, measure_columns
-from voxpath.features.measures import HEADLINE, MEASURES, why_missing
+from voxpath.experiment.settings import Experiment
+from voxpath.features.clinical import MODEL_MEASURES, Clinical, measure_columns
+from voxpath.features.measures import HEADLINE, why_missing
 from voxpath.features.screening import DESCRIPTIONS
 from voxpath.files import to_csv
 from voxpath.methods.base import Method
@@ -51,14 +52,19 @@ def run_files(
     outcomes: Mapping[str, Outcome],
     dataset: Dataset,
     plan: Plan,
-    policy: Policy,
+    settings: Experiment,
 ) -> dict[str, bytes]:
     """Everything but the manifest, by path."""
     from voxpath.reports.run import method_section, overview_figure, run_report
 
-    info, excluded = results.info, dataset.selection.excluded
+    info, excluded, policy = results.info, dataset.excluded, settings.decision
     comparison = compare_methods(results.predictions, info.seed)
-    mark = ", ".join(["synthetic voices"] * info.synthetic + ["from a LEAKY run"] * info.leaky)
+    marks = {
+        "synthetic voices": info.synthetic,
+        "from a LEAKY run": info.leaky,
+        "shuffled labels": settings.cv.shuffle_labels,
+    }
+    mark = ", ".join(text for text, applies in marks.items() if applies)
     traits = _traits(dataset, plan)
     jobs = [
         (o.predictions, o.shuffled, o.exhibits, traits, policy, mark) for o in outcomes.values()
@@ -83,7 +89,7 @@ def run_files(
         own["subgroups.csv"] = to_csv(sections[name].subgroups, audit.GROUP_COLUMNS).encode()
         if search := part("pareto_front", outcome.exhibits):
             own["pareto_front.csv"] = _search_csv(methods[name], search)
-        if not info.leaky:
+        if not settings.controls:
             caveats = [
                 audit.verdict(name, comparison),
                 *audit.age_caveat(sections[name].subgroups),
@@ -100,20 +106,18 @@ def run_files(
 
 def measures_csv(dataset: Dataset) -> bytes:
     """The clinical measures of every recording that takes part, with the reason for any gap."""
-    selection, rows = dataset.selection, []
-    for visit, takes in zip(
-        selection.visits, dataset.cohort.rows.features[Clinical()], strict=True
-    ):
-        for utterance, take in zip(selection.utterances, takes, strict=True):
-            values = dict(zip(MEASURES, take["values"].round(5).tolist(), strict=True))
+    rows = []
+    for visit, takes in zip(dataset.visits, dataset.rows.features[Clinical()], strict=True):
+        for utterance, take in zip(dataset.utterances, takes, strict=True):
+            values = dict(zip(MODEL_MEASURES, take["values"].round(5).tolist(), strict=True))
             rows.append(
                 {"visit": visit.id, "utterance": utterance, "reason": why_missing(values)} | values
             )
-    return to_csv(rows, ("visit", "utterance", *MEASURES, "reason")).encode()
+    return to_csv(rows, ("visit", "utterance", *MODEL_MEASURES, "reason")).encode()
 
 
 def _traits(dataset: Dataset, plan: Plan) -> Arrays:
-    rows, tested = dataset.cohort.rows, plan.fold >= 0
+    rows, tested = dataset.rows, plan.fold >= 0
     measures = rows.values(Clinical())[tested, 0][:, measure_columns(*HEADLINE)]
     return {"Age": rows.age[tested], **dict(zip(HEADLINE.values(), measures.T, strict=True))}
 
@@ -147,26 +151,20 @@ def _detector(
     policy: Policy,
     caveats: list[str],
 ) -> Detector:
-    info, training = results.info, dataset.cohort.take(plan.shipped)
-    healthy = training.take(np.flatnonzero(training.y == 0))
-    healthy = healthy.take(np.unique(healthy.speakers, return_index=True)[1])
+    info, y = results.info, dataset.y[plan.shipped]
+    well = plan.shipped[y == 0]
+    healthy = dataset.rows.subset(well[np.unique(dataset.speakers[well], return_index=True)[1]])
     top_hz = max((extractor.top_hz for extractor in fitted.method.extractors()), default=0)
-    utterances = {}
-    for i, utterance in enumerate(info.utterances):
-        everyone = dataset.profiles(i)
-        profiles = [everyone[row] for row in plan.shipped]
-        usual_hz = float(
-            np.percentile([profile.bandwidth_hz for profile in profiles], 20, method="lower")
+    utterances = {
+        utterance: card.Utterance(
+            kind=need.kind,
+            bandwidth_hz=min(need.bandwidth_hz, top_hz),
+            healthy=card.healthy_ranges(healthy.values(Clinical())[:, i], healthy.age, healthy.sex),
         )
-        utterances[utterance] = card.Utterance(
-            kind="speech"
-            if np.mean([profile.kind == "speech" for profile in profiles]) > 0.5
-            else "vowel",
-            bandwidth_hz=min(usual_hz, top_hz, (dataset.analysis.rate_limit or np.inf) / 2),
-            healthy=card.healthy_ranges(
-                healthy.rows.values(Clinical())[:, i], healthy.rows.age, healthy.rows.sex
-            ),
-        )
+        for i, (utterance, need) in enumerate(dataset.needs.items())
+    }
+    tested_only = info.config["cv"]["test_corpus"]
+    refused = [k for visit, k in dataset.refused if visit.corpus != tested_only]
     description = card.Card(
         format=card.FORMAT,
         voxpath=__version__,
@@ -180,10 +178,12 @@ def _detector(
         policy=policy,
         data=info.data,
         data_hash=info.data_hash,
-        visits=dict(zip(info.classes, np.bincount(training.y).tolist(), strict=True)),
+        visits=dict(zip(info.classes, np.bincount(y).tolist(), strict=True)),
         synthetic=info.synthetic,
         validated=results.metrics[name],
         caveats=caveats,
+        holds_rows=fitted.method.holds_rows,
+        refused={name: refused.count(k) for k, name in enumerate(info.classes)},
     )
     return Detector(description, fitted)
 

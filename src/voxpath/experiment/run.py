@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import sys
+import textwrap
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,14 +16,16 @@ from voxpath import __version__
 from voxpath.cache import Cache
 from voxpath.corpora.base import Corpus
 from voxpath.detector.card import AGE_INPUT, SYNTHETIC
-from voxpath.errors import ConfigError, TrackingError
+from voxpath.errors import ConfigError, CorpusError, TrackingError
 from voxpath.evaluation import leaky
 from voxpath.evaluation.audit import BASELINE
-from voxpath.evaluation.dataset import Dataset, Selection, load, select
+from voxpath.evaluation.confounds import differences_in_form, mixed_forms
+from voxpath.evaluation.dataset import Dataset, select
 from voxpath.evaluation.folds import plan_folds
+from voxpath.evaluation.intake import admit
 from voxpath.evaluation.outer import Outcome, cross_validate
 from voxpath.evaluation.results import FORMAT, LEAKY, MANIFEST, Results, RunInfo
-from voxpath.evaluation.statistics import summarise
+from voxpath.evaluation.statistics import refusal_metrics, summarise
 from voxpath.experiment.outputs import TOP_FILES, run_files
 from voxpath.experiment.publish import as_json, check_output, published
 from voxpath.experiment.settings import Experiment
@@ -41,15 +44,30 @@ class Setup:
 
     settings: Experiment
     corpus: Corpus
-    selection: Selection
+    dataset: Dataset
+    """Without features."""
     methods: dict[str, Method]
 
-    def dataset(self, cache: Cache, meanwhile: Chore = None) -> Dataset:
-        """Read the audio, or its cached features."""
-        extractors = [
-            extractor for method in self.methods.values() for extractor in method.extractors()
-        ]
-        return load(self.selection, extractors, self.settings.features, cache, meanwhile)
+    @property
+    def private(self) -> bool:
+        return not all(corpus.public for corpus in self.corpus.members())
+
+    def hear(self, cache: Cache, meanwhile: Chore = None) -> Dataset:
+        """The dataset with its features, once it is clear that their form hides no label."""
+        extractors = [e for method in self.methods.values() for e in method.extractors()]
+        dataset = admit(self.dataset, extractors, self.settings.features, cache, meanwhile)
+        plan_folds(dataset, self.settings.cv, self.settings.seed)  # refusals may leave too few
+        differences = differences_in_form(dataset)
+        if differences and not self.settings.cv.allow_unlike_forms:
+            raise CorpusError(
+                "the classes are stored differently, and a model would learn that and not the "
+                "voice:\n  " + "\n  ".join(differences) + "\n"
+                "Use the original recordings, or put every class through the same codec and "
+                "settings. Converting to WAV undoes nothing. To see the inflated figures anyway, "
+                "add cv.allow_unlike_forms=true."
+            )
+        notes = [f"INFLATED: the files' form gives the class away ({d})." for d in differences]
+        return dataclasses.replace(dataset, notes=notes + dataset.notes + mixed_forms(dataset))
 
 
 def set_up(settings: Experiment) -> Setup:
@@ -65,21 +83,21 @@ def set_up(settings: Experiment) -> Setup:
         deaf := [name for name, method in methods.items() if not method.weighted]
     ):
         raise ConfigError(f"cv.balance_age weighs visits, which {', '.join(deaf)} cannot do")
-    selection = select(corpus, settings.task, settings.utterances)
-    plan_folds(selection, cv, settings.seed)
-    if settings.decision.rule == "hull" and len(selection.classes) > 2:
+    dataset = select(corpus, settings.task, settings.utterances)
+    plan_folds(dataset, cv, settings.seed)
+    if settings.decision.rule == "hull" and len(dataset.classes) > 2:
         raise ConfigError("decision=hull is for two classes; use decision=bayes or task=binary")
-    if not any(visit.sex or np.isfinite(visit.age) for visit in selection.visits):
+    if not any(visit.sex or np.isfinite(visit.age) for visit in dataset.visits):
         methods.pop(BASELINE, None)
         if not methods or cv.balance_age or any(method.hears_age() for method in methods.values()):
             raise ConfigError("this run needs ages or sexes, and the corpus has neither")
     for name, method in methods.items():
-        if len(selection.visits) > method.max_visits:
+        if len(dataset.visits) > method.max_visits:
             raise ConfigError(
-                f"{name} takes at most {method.max_visits} visits, not {len(selection.visits)}"
+                f"{name} takes at most {method.max_visits} visits, not {len(dataset.visits)}"
             )
     return Setup(
-        settings, corpus, selection, {name: method.pinned() for name, method in methods.items()}
+        settings, corpus, dataset, {name: method.pinned() for name, method in methods.items()}
     )
 
 
@@ -92,14 +110,13 @@ def run_experiment(settings: Experiment, label: str) -> Results:
             *TOP_FILES,
             *(f"{name}/{f}" for name in settings.methods for f in ("predictions.csv", "model")),
         ],
+        control=bool(settings.controls),
     )
     setup = set_up(settings)
-    counts = ", ".join(f"{name} {count}" for name, count in setup.selection.counts.items())
-    print(f"{settings.name}: {counts}; methods: {', '.join(setup.methods)}", file=sys.stderr)
-    members = setup.corpus.members()
-    marks = ["LEAKY"] * (settings.protocol == "paper") + ["synthetic"] * any(
-        c.synthetic for c in members
-    )
+    print(_announcement(setup), file=sys.stderr)
+    marks = ["LEAKY"] if settings.protocol == "paper" else []
+    if any(corpus.synthetic for corpus in setup.corpus.members()):
+        marks.append("synthetic")
 
     with ExitStack() as stack:
 
@@ -109,12 +126,14 @@ def run_experiment(settings: Experiment, label: str) -> Results:
             from voxpath.tracking.run import tracked
 
             name = " ".join([*marks, label])
-            return stack.enter_context(tracked(settings.tracking.uri, settings.name, name))
+            return stack.enter_context(
+                tracked(settings.tracking.uri, settings.name, name, private=setup.private)
+            )
 
         with workers(settings.jobs, settings.dask_scheduler):
-            results, outcomes, files = _evaluate(setup, setup.dataset(cache, tracking), out, cache)
-        share = settings.tracking.share_visits or all(corpus.public for corpus in members)
-        with published(out, files):
+            results, outcomes, files = _evaluate(setup, setup.hear(cache, tracking), out, cache)
+        share = settings.tracking.share_visits or not setup.private
+        with published(out, files, private=setup.private):
             try:
                 tracking().log(results, _loss_curves(outcomes), share_visits=share)
             except TrackingError as error:
@@ -123,24 +142,33 @@ def run_experiment(settings: Experiment, label: str) -> Results:
     return results
 
 
+def _announcement(setup: Setup) -> str:
+    """The methods, and which labels make up each class."""
+    lines, counts = [], setup.dataset.counts
+    for name, labels in setup.dataset.labels.items():
+        members = ", ".join(f"{label!r} {count}" for label, count in labels.items())
+        line = f"class {name} ({counts[name]} visits) <- {members}"
+        lines += textwrap.wrap(line, 100, initial_indent="  ", subsequent_indent="      ")
+    return "\n".join([f"{setup.settings.name}: {', '.join(setup.methods)}", *lines])
+
+
 def _evaluate(
     setup: Setup, dataset: Dataset, out: Path, cache: Cache
 ) -> tuple[Results, dict[str, Outcome], dict[str, bytes]]:
     settings = setup.settings
     if settings.cv.shuffle_labels:
-        y = shuffle_between_speakers(dataset.cohort.speakers, dataset.cohort.y, settings.seed)
-        selection = dataclasses.replace(dataset.selection, y=y)
-        cohort = dataclasses.replace(dataset.cohort, y=y)
-        dataset = Dataset(selection, cohort, dataset.analysis, dataset.data_hash)
-    plan = plan_folds(dataset.selection, settings.cv, settings.seed)
+        y = shuffle_between_speakers(dataset.speakers, dataset.y, settings.seed)
+        dataset = dataclasses.replace(dataset, y=y)
+    plan = plan_folds(dataset, settings.cv, settings.seed)
     outcomes = cross_validate(setup.methods, dataset, plan, settings.recipe, cache)
     scores = {
         name: summarise(o.predictions, settings.decision.costs, settings.seed)
+        | refusal_metrics(o.predictions, dataset.refusals(settings.cv.test_corpus))
         for name, o in outcomes.items()
     }
     ranked = sorted(scores, key=lambda name: -scores[name]["uar"])
     leaks = {
-        name: leaky.paper_protocol(method, dataset.cohort, plan, settings.recipe, cache)
+        name: leaky.paper_protocol(method, dataset, plan, settings.recipe, cache)
         for name, method in setup.methods.items()
         if settings.protocol == "paper" and leaky.has_protocol(method)
     }
@@ -149,7 +177,7 @@ def _evaluate(
     }
     predictions = {name: outcomes[name].predictions for name in ranked}
     results = Results(out, _describe(setup, dataset, ranked), metrics, predictions, leaks)
-    files = run_files(results, setup.methods, outcomes, dataset, plan, settings.decision)
+    files = run_files(results, setup.methods, outcomes, dataset, plan, settings)
     info = msgspec.structs.replace(results.info, files=sorted([*files, MANIFEST]))
     return dataclasses.replace(results, info=info), outcomes, files | {MANIFEST: as_json(info)}
 
@@ -165,7 +193,7 @@ def _loss_curves(outcomes: dict[str, Outcome]) -> dict[str, dict[str, list[float
 
 
 def _describe(setup: Setup, dataset: Dataset, ranked: list[str]) -> RunInfo:
-    settings, selection, members = setup.settings, dataset.selection, setup.corpus.members()
+    settings, members = setup.settings, setup.corpus.members()
     synthetic, paper = any(corpus.synthetic for corpus in members), settings.protocol == "paper"
     told_age = [
         name for name, method in setup.methods.items() if method.hears_age() and name != BASELINE
@@ -178,7 +206,7 @@ def _describe(setup: Setup, dataset: Dataset, ranked: list[str]) -> RunInfo:
         f"Tested on {settings.cv.test_corpus} only, after training on the rest.": settings.cv.test_corpus,
         f"{', '.join(told_age)}: {AGE_INPUT}": told_age,
         "With these costs referring never pays (Eq. 16), so no visit is referred.": (
-            len(selection.classes) == 2 and not settings.decision.costs.rejection_can_pay()
+            len(dataset.classes) == 2 and not settings.decision.costs.rejection_can_pay()
         ),
     }
     config = msgspec.to_builtins(settings) | {"methods": msgspec.to_builtins(setup.methods)}
@@ -189,13 +217,14 @@ def _describe(setup: Setup, dataset: Dataset, ranked: list[str]) -> RunInfo:
         experiment=settings.name,
         data=" ".join(corpus.credit for corpus in members),
         data_hash=dataset.data_hash,
-        classes=selection.classes,
-        utterances=selection.utterances,
-        visits=selection.counts,
+        classes=dataset.classes,
+        utterances=dataset.utterances,
+        visits=dataset.counts,
         methods=ranked,
         seed=settings.seed,
         synthetic=synthetic,
         leaky=paper,
-        notes=[note for note, applies in conditional.items() if applies] + selection.notes,
+        notes=[note for note, applies in conditional.items() if applies] + dataset.notes,
         config=config,
+        labels=setup.dataset.labels,
     )

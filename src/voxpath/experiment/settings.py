@@ -47,6 +47,12 @@ class Experiment(Settings, frozen=True):
             raise ValueError("jobs must be at least 1, or -1 for every core")
 
     @property
+    def controls(self) -> list[str]:
+        """Why this run's fits are no detectors. Such a run has its own folder and saves no model."""
+        kinds = {"shuffled": self.cv.shuffle_labels, "leaky": self.protocol == "paper"}
+        return [name for name, applies in kinds.items() if applies]
+
+    @property
     def recipe(self) -> Recipe:
         return Recipe(
             self.search, self.decision, self.cv.inner_folds, self.cv.balance_age, self.seed

@@ -7,9 +7,10 @@ import numpy as np
 from scipy import fft
 
 from voxpath.arrays import Array, Arrays
-from voxpath.features.extractor import Extractor
+from voxpath.features.clinical import MODEL_MEASURES
+from voxpath.features.extractor import Extractor, register
 from voxpath.features.frames import blockwise, frame, hann, power_spectra
-from voxpath.features.measures import MEASURES, take_measures
+from voxpath.features.measures import compute_measures
 from voxpath.features.voice import (
     MAX_RATE,
     NOISE_BANDS_HZ,
@@ -51,9 +52,12 @@ _FLOOR = 1e-7
 """70 dB below the signal, which hides the quantisation noise of quiet 16-bit recordings."""
 
 
+@register
 class Acoustic(Extractor, frozen=True):
     """`values`: statistics in the order of `GROUPS`. `frames`: 20 MFCCs and 10 source features."""
 
+    kind: ClassVar[str] = "Acoustic"
+    version: ClassVar[int] = 1
     top_hz: ClassVar[float] = 10_200
 
     def __call__(self, voice: Voice) -> Arrays:
@@ -144,13 +148,10 @@ def _log_steps(series: Array, order: int, floor: float) -> Array:
 
 
 def _clinical(voice: Voice) -> Array:
-    values = take_measures(voice)
+    values = compute_measures(voice, MODEL_MEASURES)
     values["voice_breaks"] = np.log1p(values["voice_breaks"] / values.pop("phonation_s"))
     skewed = ("f0", "jitter", "shimmer")
-    names = (name for name in MEASURES if name in values)
-    return np.array(
-        [np.log(values[n] + 1e-3) if n.startswith(skewed) else values[n] for n in names]
-    )
+    return np.array([np.log(v + 1e-3) if n.startswith(skewed) else v for n, v in values.items()])
 
 
 def _pitch_movement(semitones: Array) -> Array:

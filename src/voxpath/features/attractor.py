@@ -1,12 +1,12 @@
 """Delay embedding and the classical measures of an attractor."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from msgspec import Meta
 
 from voxpath.arrays import Array, Arrays
-from voxpath.features.extractor import Extractor
+from voxpath.features.extractor import Extractor, register
 from voxpath.features.voice import MAX_RATE, Voice
 from voxpath.jit import jit
 
@@ -16,8 +16,12 @@ _BINS = 16
 _FAR = np.float32(1e30)
 
 
+@register
 class Attractor(Extractor, frozen=True):
     """`series`: the standardised middle of the phonation at 25 kHz. `embedding`: delay, dimension."""
+
+    kind: ClassVar[str] = "Attractor"
+    version: ClassVar[int] = 1
 
     points: Annotated[int, Meta(ge=1000, le=10_000)] = 2000
 
@@ -33,8 +37,12 @@ class Attractor(Extractor, frozen=True):
         }
 
 
+@register
 class Chaos(Extractor, frozen=True):
     """`values`: the largest Lyapunov exponent, per sample, and the correlation dimension."""
+
+    kind: ClassVar[str] = "Chaos"
+    version: ClassVar[int] = 1
 
     points: Annotated[int, Meta(ge=1000, le=10_000)] = 2000
     dimension: Annotated[int, Meta(ge=2, le=MAX_DIMENSION)] = 5

@@ -1,6 +1,7 @@
 """Statistics of the hidden states of a Hugging Face speech encoder."""
 
 import hashlib
+import json
 import sys
 import threading
 from functools import lru_cache
@@ -13,17 +14,21 @@ from msgspec.structs import replace
 
 from voxpath.arrays import Array, Arrays
 from voxpath.errors import ConfigError
-from voxpath.features.extractor import Extractor
+from voxpath.features.extractor import Extractor, register
 from voxpath.features.voice import RATE, Voice
 
 _CHUNK = 10 * RATE
-_FILES = ["config.json", "preprocessor_config.json", "model*.safetensors", "model*.index.json"]
+_CONFIGS = ("config.json", "preprocessor_config.json")
+_FILES = [*_CONFIGS, "model*.safetensors", "model*.index.json"]
 _LOADING = threading.Lock()
 
 
+@register
 class Embedding(Extractor, frozen=True):
     """`values`: the mean and standard deviation over time of each of `layers`."""
 
+    kind: ClassVar[str] = "Embedding"
+    version: ClassVar[int] = 1
     top_hz: ClassVar[float] = RATE / 2
 
     model: str = "facebook/wav2vec2-base-960h"
@@ -33,15 +38,20 @@ class Embedding(Extractor, frozen=True):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     fingerprint: str = ""
     """Set by `pinned`, so that other weights under the same name are noticed."""
+    config_fingerprint: str = ""
+    """The same for the encoder's settings, which change its output as much."""
 
     def pinned(self) -> "Embedding":
         """Fetch the encoder if need be, and fix everything that its output depends on."""
-        folder, fingerprint = _locate(self.model)
-        if self.fingerprint not in ("", fingerprint):
+        folder = _locate(self.model)
+        weights, config = _weights_digest(folder), _config_digest(folder)
+        if self.fingerprint not in ("", weights) or self.config_fingerprint not in ("", config):
             raise ConfigError(f"{self.model} is not the encoder that this model was trained with")
         precision = _fastest_precision() if self.precision == "auto" else self.precision
         model = str(folder.resolve()) if Path(self.model).is_dir() else self.model
-        return replace(self, model=model, precision=precision, fingerprint=fingerprint)
+        return replace(
+            self, model=model, precision=precision, fingerprint=weights, config_fingerprint=config
+        )
 
     def __call__(self, voice: Voice) -> Arrays:
         with _LOADING:
@@ -59,7 +69,7 @@ class _Encoder:
 
         transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-        folder, _ = _locate(settings.model)
+        folder = _locate(settings.model)
         safe: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
         config = transformers.AutoConfig.from_pretrained(folder, **safe)
         if max(settings.layers) > config.num_hidden_layers:
@@ -114,9 +124,8 @@ def _load(settings: Embedding) -> _Encoder:
         ) from error
 
 
-@lru_cache
-def _locate(model: str) -> tuple[Path, str]:
-    """The encoder's folder and a digest of its weights."""
+def _locate(model: str) -> Path:
+    """The encoder's folder."""
     try:
         import huggingface_hub
         import transformers  # noqa: F401
@@ -135,14 +144,34 @@ def _locate(model: str) -> tuple[Path, str]:
             raise ConfigError(
                 f"{model} is not a folder and could not be downloaded: {error}"
             ) from error
-    weights = sorted(folder.glob("*.safetensors"))
-    if not weights:
+    if not any(folder.glob("*.safetensors")):
         raise ConfigError(f"{model} has no safetensors weights")
+    return folder
+
+
+def _weights_digest(folder: Path) -> str:
     digest = hashlib.sha256()
-    for path in weights:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return folder, digest.hexdigest()
+    for path in sorted(folder.glob("*.safetensors")):
+        digest.update(_file_digest(path.resolve(), path.stat().st_mtime_ns))
+    return digest.hexdigest()
+
+
+@lru_cache
+def _file_digest(path: Path, modified: int) -> bytes:
+    """`modified` is an argument so that a changed file is read again."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def _config_digest(folder: Path) -> str:
+    """Of the settings, and not of their layout or the release that wrote them."""
+    configs = []
+    for name in _CONFIGS:
+        try:
+            configs.append(json.loads((folder / name).read_bytes()) | {"transformers_version": ""})
+        except (OSError, ValueError, TypeError) as error:
+            raise ConfigError(f"{folder / name}: missing, or not an encoder's settings") from error
+    return hashlib.sha256(json.dumps(configs, sort_keys=True).encode()).hexdigest()
 
 
 def _fastest_precision() -> Literal["float32", "bfloat16"]:

@@ -1,36 +1,47 @@
-"""The interface of a feature extractor, and the clinical measures as one."""
+"""The interface of a feature extractor, and the register of its kinds and versions."""
 
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
-import numpy as np
+from msgspec.structs import asdict
 
 from voxpath.arrays import Arrays
-from voxpath.features.measures import MEASURES, take_measures
-from voxpath.features.voice import MAX_RATE, RATE, Voice
+from voxpath.errors import ModelError
+from voxpath.features.voice import MAX_RATE, Voice
 from voxpath.settings import Settings
 
 
 class Extractor(Settings, frozen=True, tag=True):
-    """A pure function of a recording. Its output is cached by content, settings and source code."""
+    """A pure function of a recording. Its output is cached by content, settings and code.
 
-    version: ClassVar[int] = 1
-    """Saved models name the version that they need, and every later release must provide it."""
+    A saved model names the kind and version of each extractor that it needs, so a released
+    version's output never changes. To change one, keep its class under another name, and
+    `register` the new class with the next `version`.
+    """
+
+    kind: ClassVar[str]
+    version: ClassVar[int]
     top_hz: ClassVar[float] = MAX_RATE / 2
     """The highest frequency that affects the output."""
+    needs_voice: ClassVar[bool] = True
+    """Whether it is skipped for a recording that no model would judge."""
 
     def __call__(self, voice: Voice) -> Arrays:
         raise NotImplementedError
 
-
-class Clinical(Extractor, frozen=True):
-    """`values`: the clinical measures, in the order of `MEASURES`."""
-
-    top_hz: ClassVar[float] = RATE / 2
-
-    def __call__(self, voice: Voice) -> Arrays:
-        return {"values": np.array(list(take_measures(voice).values()))}
+    def at_version(self, version: int) -> "Extractor":
+        """That version of the same kind, with those of the settings that it has."""
+        if (self.kind, version) not in REGISTERED:
+            raise ModelError(f"version {version} of the {self.kind} features needs a newer voxpath")
+        other = REGISTERED[self.kind, version]
+        return other(**{k: v for k, v in asdict(self).items() if k in other.__struct_fields__})
 
 
-def measure_columns(*names: str) -> list[int]:
-    """Where the named measures stand in the output of `Clinical`."""
-    return [list(MEASURES).index(name) for name in names]
+REGISTERED: dict[tuple[str, int], type[Extractor]] = {}
+Registered = TypeVar("Registered", bound=type[Extractor])
+
+
+def register(extractor: Registered) -> Registered:
+    """Make an extractor available to saved models."""
+    if REGISTERED.setdefault((extractor.kind, extractor.version), extractor) is not extractor:
+        raise TypeError(f"{extractor.kind} already has a version {extractor.version}")
+    return extractor

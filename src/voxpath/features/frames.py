@@ -45,6 +45,10 @@ def power_spectra(frames: Array, window: Array, size: int) -> Array:
     return np.asarray(np.abs(spectra) ** 2)
 
 
+def decibels(power: Array, floor: float) -> Array:
+    return np.asarray(10 * np.log10(power + floor))
+
+
 def even_transform(half: Array) -> Array:
     """Inverse FFT of real, even rows given by their first halves; returns first halves too."""
     return np.asarray(fft.idct(half, type=1))

@@ -1,12 +1,12 @@
 """Linear prediction coefficients of short frames."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from msgspec import Meta
 
 from voxpath.arrays import Array, Arrays
-from voxpath.features.extractor import Extractor
+from voxpath.features.extractor import Extractor, register
 from voxpath.features.frames import frame
 from voxpath.features.voice import MAX_RATE, Voice
 from voxpath.jit import jit
@@ -14,8 +14,12 @@ from voxpath.jit import jit
 _FRAME = MAX_RATE // 50
 
 
+@register
 class Lpc(Extractor, frozen=True):
     """`frames`: the predictor of each 20 ms frame at 25 kHz, without overlap or pauses."""
+
+    kind: ClassVar[str] = "Lpc"
+    version: ClassVar[int] = 1
 
     order: Annotated[int, Meta(ge=1, le=50)] = 14
     window: Literal["rectangular", "hamming"] = "rectangular"

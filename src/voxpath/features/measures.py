@@ -71,7 +71,7 @@ HEADLINE = {
 """The measures that reports show, with their captions."""
 
 
-def take_measures(voice: Voice, names: Sequence[str] = tuple(MEASURES)) -> dict[str, float]:
+def compute_measures(voice: Voice, names: Sequence[str]) -> dict[str, float]:
     """Compute the named measures, and only the analyses that they need."""
     return {name: voice.once(name, MEASURES[name]) for name in names}
 

@@ -10,7 +10,7 @@ import numpy as np
 from voxpath.arrays import Array, Arrays
 from voxpath.features.cycles import runs
 from voxpath.features.extractor import Extractor
-from voxpath.features.frames import blockwise, frame, hann, power_spectra
+from voxpath.features.frames import blockwise, decibels, frame, hann, power_spectra
 from voxpath.features.voice import MAX_RATE, Voice, band_sums
 
 Kind = Literal["vowel", "speech"]
@@ -18,8 +18,11 @@ DESCRIPTIONS: dict[Kind, str] = {"vowel": "a sustained vowel", "speech": "runnin
 MIN_SECONDS: dict[Kind, float] = {"vowel": 0.4, "speech": 0.8}
 BANDWIDTH_TOLERANCE = 0.85
 _BAND_HZ = 250
+_EMPTY_DB = -88
+"""A band this far below the whole signal holds no sound from a microphone."""
+_FLAT_DB = 2.5
+"""Rounding noise varies less than this from band to band."""
 _SHAPE_EDGES_HZ = np.array([100, 500, 900, 1400, 2000, 2800, 3500])
-_OUTLINE_POINTS = 24
 
 
 class Profile(NamedTuple):
@@ -70,6 +73,14 @@ class Profile(NamedTuple):
             return f"heavy clipping: {self.clipped:.0%} of the samples are at the limit"
         return None
 
+    def cautions(self) -> list[str]:
+        """What weakens a result without ruling it out."""
+        signs = {
+            "some clipping": self.clipped > 0.01,
+            "little or no periodic voice": self.voiced_fraction < 0.3,
+        }
+        return [text for text, present in signs.items() if present]
+
     def mismatch(self, kind: Kind, bandwidth_hz: float) -> str | None:
         """Why a model of `kind` that listens up to `bandwidth_hz` cannot judge this recording."""
         if self.kind != kind:
@@ -85,27 +96,16 @@ class Profile(NamedTuple):
 
 
 class Screen(Extractor, frozen=True):
-    """`profile`: a `Profile`. `outline`: a fingerprint that survives conversion and gain."""
+    """`profile`: a `Profile`."""
 
     def __call__(self, voice: Voice) -> Arrays:
-        energy = np.append(0, np.cumsum(voice.signal.astype(np.float64) ** 2))
-        marks = np.linspace(0, len(voice.signal), _OUTLINE_POINTS + 2).astype(int)
-        power = (energy[marks[2:]] - energy[marks[:-2]]) / (marks[2:] - marks[:-2])
-        shape = band_sums(voice.spectra.mean(axis=0), _SHAPE_EDGES_HZ)
-        pitch = np.median(voice.f0_hz) if len(voice.f0_hz) else 1.0
-        scales = [50 * np.log(voice.seconds), 50 * np.log(pitch)]
-        level = _db(power, 1e-3)
-        ripple = np.diff(level) / (
-            2 * np.diff(level).std() + 1e-4
-        )  # tells even steady voices apart
-        outline = np.concatenate([level, ripple, _db(shape, 1e-3), scales])
-        return {"profile": np.array(profile(voice)), "outline": outline}
+        return {"profile": np.array(profile(voice))}
 
 
 def profile(voice: Voice) -> Profile:
     """Measure the gross properties of a recording."""
     spectra, f0 = voice.spectra, voice.f0_hz
-    level = _db(spectra.sum(axis=1), 1e-9)
+    level = decibels(spectra.sum(axis=1), 1e-9)
     active = level > level.max() - 25
     mean_spectrum = spectra.mean(axis=0)
     samples = voice.cut(voice.sound.samples, voice.sound.rate)
@@ -133,26 +133,22 @@ def profile(voice: Voice) -> Profile:
     return Profile(*map(float, measured))
 
 
-def _db(power: Array, floor: float) -> Array:
-    return np.asarray(10 * np.log10(power + floor))
-
-
 def _timbre_change_db(spectra: Array) -> float:
     """Typical distance of the spectrum's shape, smoothed over 50 ms, from its median shape."""
     bands = band_sums(spectra, _SHAPE_EDGES_HZ) + 1e-12
     smooth = np.add.reduceat(bands, np.arange(0, len(bands), 5))
-    shape = _db(smooth / smooth.sum(axis=1, keepdims=True), 1e-4)
+    shape = decibels(smooth / smooth.sum(axis=1, keepdims=True), 1e-4)
     shape -= shape.mean(axis=1, keepdims=True)
     return float(np.median(np.sqrt(np.mean((shape - np.median(shape, axis=0)) ** 2, axis=1))))
 
 
 def _off_peak_db(spectra: Array) -> float:
     away = np.abs(np.arange(spectra.shape[1]) - spectra.argmax(axis=1)[:, None]) > 4
-    return float(np.median(_db((spectra * away).sum(axis=1) / spectra.sum(axis=1), 1e-9)))
+    return float(np.median(decibels((spectra * away).sum(axis=1) / spectra.sum(axis=1), 1e-9)))
 
 
 def _valley_db(spectrum: Array) -> float:
-    level = _db(spectrum, 1e-6)
+    level = decibels(spectrum, 1e-6)
     rim = np.minimum(np.maximum.accumulate(level), np.maximum.accumulate(level[::-1])[::-1])
     return float((rim - level).max())
 
@@ -167,9 +163,12 @@ def _bandwidth_hz(samples: Array, rate: int) -> float:
     ).sum(axis=0)
     top = min(rate, MAX_RATE) // 2
     edges = np.arange(0, top + 1, _BAND_HZ) * size // rate
-    level = _db(np.add.reduceat(spectrum, edges)[:-1] / (spectrum.sum() + 1e-30), 1e-14)
+    level = decibels(np.add.reduceat(spectrum, edges)[:-1] / (spectrum.sum() + 1e-30), 1e-14)
     for band in range(6, len(level) - 2):
         before, after = level[band - 4 : band - 1].max(), level[band : band + 6].max()
-        if (after < -70 and before - after > 22) or (after < -76 and before - after > 17):
+        steep = (after < -70 and before - after > 22) or (after < -76 and before - after > 17)
+        # A vocal tract's own notches can be as steep, but are neither this deep nor flat.
+        beyond = level[band + 2 : band + 8]
+        if steep and (np.median(beyond) < _EMPTY_DB or np.ptp(beyond) < _FLAT_DB):
             return float((band - 1) * _BAND_HZ)
     return float(top)

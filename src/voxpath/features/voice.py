@@ -19,6 +19,7 @@ from voxpath.settings import Settings
 RATE = 16_000
 MAX_RATE = 25_000
 """No extractor works above this rate."""
+MIN_RATE_LIMIT = 6000
 MIN_SECONDS = 0.12
 NOISE_BANDS_HZ = np.array([60, 500, 1000, 2000, 3000, 4000, 5500, 7200])
 SPECTRUM_SIZE = 1024
@@ -33,7 +34,7 @@ class Analysis(Settings, frozen=True):
 
     f0_floor_hz: Annotated[float, Meta(ge=40, le=300)] = 75.0
     f0_ceiling_hz: Annotated[float, Meta(le=1200)] = 600.0
-    rate_limit: Annotated[int, Meta(ge=6000)] | None = None
+    rate_limit: Annotated[int, Meta(ge=MIN_RATE_LIMIT)] | None = None
     """Discard what a recording at this rate could not hold, so that all equipment sounds alike."""
     seconds: Annotated[float, Meta(ge=0.5)] | None = None
     """Keep only this much of the middle of the phonation."""

@@ -40,7 +40,7 @@ class HmmDissimilarity(Method, frozen=True, tag="hmm"):
     def extractors(self) -> tuple[Extractor, ...]:
         return (self.attractor,)
 
-    def learn_encoder(self, rows: Rows, seed: int) -> Arrays:
+    def learn_transform(self, rows: Rows, seed: int) -> Arrays:
         takes = [take for visit in rows.features[self.attractor] for take in visit]
         delay, unfolded = np.median([take["embedding"] for take in takes], axis=0).astype(int)
         dimension = self.dimension or min(2 * unfolded + 1, MAX_DIMENSION)
@@ -52,8 +52,8 @@ class HmmDissimilarity(Method, frozen=True, tag="hmm"):
             "codebook": codebook[np.argsort(codebook[:, dimension // 2])],
         }
 
-    def encode(self, encoder: Arrays, rows: Rows) -> Array:
-        codebook, delay = encoder["codebook"], min(int(encoder["delay"]), MAX_DELAY)
+    def transform(self, learned: Arrays, rows: Rows) -> Array:
+        codebook, delay = learned["codebook"], min(int(learned["delay"]), MAX_DELAY)
         models = []
         for visit in rows.features[self.attractor]:
             words = [
@@ -89,12 +89,12 @@ class HmmDissimilarity(Method, frozen=True, tag="hmm"):
             "severity": self.dissimilarities(x, state["prototypes"][state["healthy"]]).mean(axis=1)
         }
 
-    def exhibits(self, rows: Rows, encoder: Arrays, problem: Problem) -> Arrays:
+    def exhibits(self, rows: Rows, learned: Arrays, problem: Problem) -> Arrays:
         shown = np.concatenate(
             [np.flatnonzero((problem.y > 0) == ill)[:_PORTRAITS] for ill in (0, 1)]
         )
         visits = rows.features[self.attractor]
-        points = [embed(visits[i][0]["series"], int(encoder["delay"]), 2) for i in shown]
+        points = [embed(visits[i][0]["series"], int(learned["delay"]), 2) for i in shown]
         return nest("phase_portraits", {"points": np.array(points), "y": problem.y[shown]})
 
 
@@ -110,12 +110,12 @@ class ChaosNeighbours(Method, frozen=True, tag="chaos"):
     def extractors(self) -> tuple[Extractor, ...]:
         return (self.chaos,)
 
-    def learn_encoder(self, rows: Rows, seed: int) -> Arrays:
+    def learn_transform(self, rows: Rows, seed: int) -> Arrays:
         # Too few close pairs to fit a dimension means that the dimension is high.
         return fit_scaler(rows.values(self.chaos).reshape(len(rows.age), -1), 0.99)
 
-    def encode(self, encoder: Arrays, rows: Rows) -> Array:
-        return scale(encoder, rows.values(self.chaos).reshape(len(rows.age), -1), 4)
+    def transform(self, learned: Arrays, rows: Rows) -> Array:
+        return scale(learned, rows.values(self.chaos).reshape(len(rows.age), -1), 4)
 
     def fit(self, problem: Problem) -> Arrays:
         return {"known": problem.x, "y": problem.y}
@@ -123,5 +123,5 @@ class ChaosNeighbours(Method, frozen=True, tag="chaos"):
     def score(self, state: Arrays, x: Array) -> Array:
         return nearest_scores(x, state["known"], state["y"], self.neighbours)
 
-    def inputs(self, utterances: int) -> list[str]:
+    def input_names(self, utterances: int) -> list[str]:
         return ["Lyapunov exponent", "correlation dimension"] * utterances

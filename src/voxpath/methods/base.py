@@ -1,7 +1,7 @@
 """What every method implements, and what it is given."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -21,13 +21,15 @@ class Rows:
     age: Array
     sex: Array
     """0 for female, 1 for male; like `age`, NaN when unknown."""
+    metadata: Array
+    """Age, sex and whatever else the corpus records, shape (visits, items). For the CGAN only."""
 
-    def take(self, index: Array) -> "Rows":
+    def subset(self, index: Array) -> "Rows":
         features = {key: [visits[i] for i in index] for key, visits in self.features.items()}
-        return Rows(features, self.age[index], self.sex[index])
+        return Rows(features, self.age[index], self.sex[index], self.metadata[index])
 
     def only(self, extractors: tuple[Extractor, ...]) -> "Rows":
-        return Rows({key: self.features[key] for key in extractors}, self.age, self.sex)
+        return replace(self, features={key: self.features[key] for key in extractors})
 
     def values(self, extractor: Extractor) -> Array:
         """An extractor's `values`, shape (visits, utterances, values)."""
@@ -36,7 +38,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class Problem:
-    """One training set, encoded. Every class from 0 to `y.max()` occurs."""
+    """One training set, transformed. Every class from 0 to `y.max()` occurs."""
 
     x: Array
     y: Array
@@ -47,6 +49,11 @@ class Problem:
     seed: int
     extra: Arrays = field(default_factory=dict)
     """Whatever `Method.prepare` adds."""
+
+    def subset(self, rows: Array) -> "Problem":
+        return Problem(
+            self.x[rows], self.y[rows], self.weights[rows], self.metadata[rows], self.seed
+        )
 
 
 class Range(Settings, frozen=True):
@@ -64,8 +71,8 @@ class Range(Settings, frozen=True):
 class Method(Settings, frozen=True, tag_field="kind"):
     """Settings plus pure functions; what they learn is returned as arrays and passed back in.
 
-    Training calls `learn_encoder` and `encode` once per fold, `prepare` once for all of the fold's
-    training sets, and `fit` and `score` once per trial and set. Prediction calls `encode` and `score`.
+    Training calls `learn_transform` and `transform` once per fold, `prepare` once for all of the fold's
+    training sets, and `fit` and `score` once per trial and set. Prediction calls `transform` and `score`.
     """
 
     searchable: ClassVar[tuple[str, ...]] = ()
@@ -75,6 +82,8 @@ class Method(Settings, frozen=True, tag_field="kind"):
     max_visits: ClassVar[int] = 20_000
     weighted: ClassVar[bool] = True
     """Whether `fit` honours the rows' weights."""
+    holds_rows: ClassVar[bool] = True
+    """Whether what it learns includes numbers of single training visits."""
 
     space: dict[str, Range] = {}
     """The settings to search inside the training folds."""
@@ -94,11 +103,11 @@ class Method(Settings, frozen=True, tag_field="kind"):
         """The same method with any outside resource fetched and identified."""
         return self
 
-    def learn_encoder(self, rows: Rows, seed: int) -> Arrays:
-        """Learn, without labels, whatever `encode` needs."""
+    def learn_transform(self, rows: Rows, seed: int) -> Arrays:
+        """Learn, without labels, whatever `transform` needs."""
         return {}
 
-    def encode(self, encoder: Arrays, rows: Rows) -> Array:
+    def transform(self, learned: Arrays, rows: Rows) -> Array:
         """One row of numbers per visit, each from that visit alone."""
         raise NotImplementedError
 
@@ -113,14 +122,14 @@ class Method(Settings, frozen=True, tag_field="kind"):
         """Shape (visits, classes); higher is likelier, on a scale like log odds."""
         raise NotImplementedError
 
-    def inputs(self, utterances: int) -> list[str]:
-        """What each column of `encode` is a measure of; empty if the columns have no names."""
+    def input_names(self, utterances: int) -> list[str]:
+        """What each column of `transform` is a measure of; empty if the columns have no names."""
         return []
 
     def grades(self, state: Arrays, x: Array) -> Arrays:
         """Further named numbers per visit."""
         return {}
 
-    def exhibits(self, rows: Rows, encoder: Arrays, problem: Problem) -> Arrays:
+    def exhibits(self, rows: Rows, learned: Arrays, problem: Problem) -> Arrays:
         """Arrays for the report's figures, keyed `<figure>.<array>`."""
         return {}

@@ -13,6 +13,9 @@ from voxpath.models.kernel_machine import class_targets, fit_ridge, fit_svm, ker
 from voxpath.models.scaling import fit_scaler, scale
 from voxpath.settings import Count, Positive
 
+_GRID = np.mgrid[-4:4:13j, -4:4:13j].reshape(2, -1).T
+"""Standard scores of age and sex, close enough together to carry any fit, and nobody's own."""
+
 
 class Forest(FourMeasures, Method, frozen=True, tag="forest"):
     """`random_forest`."""
@@ -52,24 +55,28 @@ class Svm(FourMeasures, Method, frozen=True, tag="svm"):
 class Demographics(Method, frozen=True, tag="demographics"):
     """`demographics`: the baseline that never hears the voice. Kernel ridge with a fixed penalty."""
 
+    holds_rows: ClassVar[bool] = False
+
     def extractors(self) -> tuple[Extractor, ...]:
         return ()
 
     def hears_age(self) -> bool:
         return True
 
-    def learn_encoder(self, rows: Rows, seed: int) -> Arrays:
+    def learn_transform(self, rows: Rows, seed: int) -> Arrays:
         return fit_scaler(np.column_stack([rows.age, rows.sex]))
 
-    def encode(self, encoder: Arrays, rows: Rows) -> Array:
-        return scale(encoder, np.column_stack([rows.age, rows.sex]), 4)
+    def transform(self, learned: Arrays, rows: Rows) -> Array:
+        return scale(learned, np.column_stack([rows.age, rows.sex]), 4)
 
     def fit(self, problem: Problem) -> Arrays:
         targets = [class_targets(problem.y, problem.weights)]
-        return fit_ridge(problem.x, targets, penalty=3, gamma=0.5, linear=0.5, seed=problem.seed)
+        return fit_ridge(
+            problem.x, targets, landmarks=_GRID, penalty=3, gamma=0.5, linear=0.5, seed=problem.seed
+        )
 
     def score(self, state: Arrays, x: Array) -> Array:
         return kernel_scores(state, x)
 
-    def inputs(self, utterances: int) -> list[str]:
+    def input_names(self, utterances: int) -> list[str]:
         return ["age", "sex"]

@@ -3,7 +3,8 @@
 import numpy as np
 
 from voxpath.arrays import Array, Arrays
-from voxpath.features.extractor import Clinical, Extractor, measure_columns
+from voxpath.features.clinical import Clinical, measure_columns
+from voxpath.features.extractor import Extractor
 from voxpath.methods.base import Rows
 from voxpath.models.scaling import fit_scaler, scale
 
@@ -14,21 +15,21 @@ _FILL_QUANTILES = np.array([0.5, 0.99, 0.99, 0.01])
 
 
 class FourMeasures:
-    """The encoder of every method that takes these measures, for each utterance in turn."""
+    """The transform of every method that takes these measures, for each utterance in turn."""
 
     __slots__ = ()
 
     def extractors(self) -> tuple[Extractor, ...]:
         return (Clinical(),)
 
-    def learn_encoder(self, rows: Rows, seed: int) -> Arrays:
+    def learn_transform(self, rows: Rows, seed: int) -> Arrays:
         x = _log_measures(rows)
         return fit_scaler(x, np.resize(_FILL_QUANTILES, x.shape[1]))
 
-    def encode(self, encoder: Arrays, rows: Rows) -> Array:
-        return scale(encoder, _log_measures(rows), 4)
+    def transform(self, learned: Arrays, rows: Rows) -> Array:
+        return scale(learned, _log_measures(rows), 4)
 
-    def inputs(self, utterances: int) -> list[str]:
+    def input_names(self, utterances: int) -> list[str]:
         return NAMES * utterances
 
 

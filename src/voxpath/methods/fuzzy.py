@@ -8,11 +8,12 @@ from msgspec import Meta
 
 from voxpath.arrays import Array, Arrays, balanced_weights, nest, part
 from voxpath.balancing import rows_to_add, smote
-from voxpath.cache import Cache, code_digest, digest
+from voxpath.cache import Cache, digest
 from voxpath.methods.base import Method, Problem, Rows
 from voxpath.methods.four_measures import FourMeasures
 from voxpath.models import ifcm
 from voxpath.settings import Count
+from voxpath.versions import code_digest
 
 _Exponent = Annotated[float, Meta(ge=0, le=20)]
 
@@ -22,6 +23,7 @@ class Fuzzy(FourMeasures, Method, frozen=True, tag="fuzzy"):
 
     searchable: ClassVar[tuple[str, ...]] = ("clusters", "omega_n", "omega_0")
     objectives: ClassVar[dict[str, int]] = {"calinski_harabasz": 1, "last_change": -1}
+    holds_rows: ClassVar[bool] = False
 
     balancing: Literal["none", "cgan", "smote", "cost"] = "none"
     neighbours: Annotated[int, Meta(ge=0)] = 10
@@ -61,7 +63,7 @@ class Fuzzy(FourMeasures, Method, frozen=True, tag="fuzzy"):
     def score(self, state: Arrays, x: Array) -> Array:
         return np.asarray(np.log(ifcm.class_probabilities(state, x) + 1e-3))
 
-    def exhibits(self, rows: Rows, encoder: Arrays, problem: Problem) -> Arrays:
+    def exhibits(self, rows: Rows, learned: Arrays, problem: Problem) -> Arrays:
         if self.balancing not in ("cgan", "smote"):
             return {}
         synthetic = np.arange(len(problem.y)) >= len(rows.age)

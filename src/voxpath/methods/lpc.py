@@ -1,5 +1,7 @@
 """Kotropoulos and Arce 2009: a Gaussian discriminant on the LPCs of each frame."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from voxpath.arrays import Array, Arrays
@@ -12,6 +14,8 @@ from voxpath.models.discriminant import discriminants, fit_discriminants
 class LpcDiscriminant(Method, frozen=True, tag="lpc"):
     """`lpc_linear`. A visit's score is the mean over the frames of all its utterances."""
 
+    holds_rows: ClassVar[bool] = False
+
     lpc: Lpc = Lpc()
     quadratic: bool = False
 
@@ -21,7 +25,7 @@ class LpcDiscriminant(Method, frozen=True, tag="lpc"):
     def frames(self, rows: Rows) -> list[Array]:
         return [np.vstack([take["frames"] for take in visit]) for visit in rows.features[self.lpc]]
 
-    def encode(self, encoder: Arrays, rows: Rows) -> Array:
+    def transform(self, learned: Arrays, rows: Rows) -> Array:
         """The number of frames, their mean and their covariance say all that the model uses."""
         return np.array(
             [

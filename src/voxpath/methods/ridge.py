@@ -12,7 +12,7 @@ from voxpath.features.embedding import Embedding
 from voxpath.features.extractor import Extractor
 from voxpath.methods.base import Method, Problem, Rows
 from voxpath.models.frame_pooling import POOLED_SIZE, fit_pooling, pool
-from voxpath.models.kernel_machine import class_targets, fit_ridge, kernel_scores
+from voxpath.models.kernel_machine import blends, class_targets, fit_ridge, kernel_scores
 from voxpath.models.scaling import fit_scaler, scale
 from voxpath.settings import Positive
 
@@ -24,6 +24,7 @@ class Ridge(Method, frozen=True, tag="ridge"):
     """Each block of inputs is standardised and given a fixed share of the kernel, whatever its size."""
 
     searchable: ClassVar[tuple[str, ...]] = ("penalty", "gamma", "linear")
+    holds_rows: ClassVar[bool] = False
 
     acoustic: bool = True
     encoder: Embedding | None = None
@@ -43,7 +44,10 @@ class Ridge(Method, frozen=True, tag="ridge"):
             raise ValueError("needs acoustic features, an encoder or both")
 
     def extractors(self) -> tuple[Extractor, ...]:
-        return (Acoustic(),) * self.acoustic + ((self.encoder,) if self.encoder else ())
+        extractors: list[Extractor] = [Acoustic()] if self.acoustic else []
+        if self.encoder:
+            extractors.append(self.encoder)
+        return tuple(extractors)
 
     def hears_age(self) -> bool:
         return self.use_age
@@ -51,20 +55,20 @@ class Ridge(Method, frozen=True, tag="ridge"):
     def pinned(self) -> Self:
         return replace(self, encoder=self.encoder and self.encoder.pinned())
 
-    def learn_encoder(self, rows: Rows, seed: int) -> Arrays:
-        encoder: Arrays = {}
+    def learn_transform(self, rows: Rows, seed: int) -> Arrays:
+        learned: Arrays = {}
         for i, frames in enumerate(self._frames(rows)):
-            encoder |= nest(f"pooling{i}", fit_pooling(frames, seed))
-        for name, block in self._blocks(encoder, rows).items():
-            encoder |= nest(name, fit_scaler(block))
-        return encoder
+            learned |= nest(f"pooling{i}", fit_pooling(frames, seed))
+        for name, block in self._blocks(learned, rows).items():
+            learned |= nest(name, fit_scaler(block))
+        return learned
 
-    def encode(self, encoder: Arrays, rows: Rows) -> Array:
-        blocks = self._blocks(encoder, rows)
+    def transform(self, learned: Arrays, rows: Rows) -> Array:
+        blocks = self._blocks(learned, rows)
         total = sum(_BLOCK_WEIGHTS[name] for name in blocks)
         return np.hstack(
             [
-                scale(part(name, encoder), x, 3)
+                scale(part(name, learned), x, 3)
                 * np.sqrt(_BLOCK_WEIGHTS[name] / total / x.shape[1])
                 for name, x in blocks.items()
             ],
@@ -80,6 +84,7 @@ class Ridge(Method, frozen=True, tag="ridge"):
         return fit_ridge(
             problem.x,
             targets,
+            landmarks=blends(problem.x, problem.seed),
             penalty=self.penalty,
             gamma=self.gamma,
             linear=self.linear,
@@ -93,7 +98,7 @@ class Ridge(Method, frozen=True, tag="ridge"):
         healthy, ill, which = np.split(scores, [1, 2], axis=1)
         return np.hstack([healthy, ill + which - which.max(axis=1, keepdims=True)])
 
-    def inputs(self, utterances: int) -> list[str]:
+    def input_names(self, utterances: int) -> list[str]:
         if self.encoder:
             return []
         statistics = [name for name, size in GROUPS.items() for _ in range(size)]
@@ -105,12 +110,12 @@ class Ridge(Method, frozen=True, tag="ridge"):
         visits = rows.features[Acoustic()] if self.acoustic else []
         return [[take["frames"] for take in takes] for takes in zip(*visits, strict=True)]
 
-    def _blocks(self, encoder: Arrays, rows: Rows) -> Arrays:
+    def _blocks(self, learned: Arrays, rows: Rows) -> Arrays:
         blocks, count = {}, len(rows.age)
         if self.acoustic:
             blocks["statistics"] = rows.values(Acoustic()).reshape(count, -1)
             pooled = (
-                pool(part(f"pooling{i}", encoder), f) for i, f in enumerate(self._frames(rows))
+                pool(part(f"pooling{i}", learned), f) for i, f in enumerate(self._frames(rows))
             )
             blocks["frames"] = np.hstack(list(pooled))
         if self.encoder:

@@ -4,7 +4,9 @@ import numpy as np
 
 from voxpath.arrays import Array, Arrays, balanced_weights, squared_distances
 
-MAX_LANDMARKS = 1500
+MAX_BASIS = 1500
+_MAX_BLENDS = 128
+_ROWS_PER_BLEND = 4
 _PENALTIES = 2.0 ** np.arange(-1, 7)
 
 
@@ -17,10 +19,20 @@ def kernel(a: Array, b: Array, gamma: float, linear: float) -> Array:
 
 def kernel_scores(state: Arrays, x: Array) -> Array:
     """Scores of shape (rows, outputs)."""
-    similarity = kernel(
-        x.astype(np.float64), state["landmarks"].astype(np.float64), *state["kernel"]
-    )
-    return np.asarray(similarity @ state["coefficients"] + state["bias"])
+    x = x.astype(np.float64)
+    similarity = kernel(x, state["landmarks"].astype(np.float64), float(state["gamma"]), 0)
+    return np.asarray(similarity @ state["coefficients"] + x @ state["slopes"] + state["bias"])
+
+
+def blends(x: Array, seed: int) -> Array:
+    """Random points along the directions in which the rows vary most, as far out as a usual row.
+
+    They depend on the rows only through their covariance, and are too few to span them.
+    """
+    count = min(_MAX_BLENDS, max(len(x) // _ROWS_PER_BLEND, 1))
+    directions = np.random.default_rng([seed, 3]).standard_normal((count, x.shape[1]), np.float32)
+    points = directions @ x.T @ x
+    return np.asarray(points * np.sqrt(np.mean(x**2) / (np.mean(points**2) + 1e-30)), np.float32)
 
 
 def fit_svm(x: Array, y: Array, weights: Array, *, c: float, gamma: float) -> Arrays:
@@ -35,7 +47,7 @@ def fit_svm(x: Array, y: Array, weights: Array, *, c: float, gamma: float) -> Ar
         machine = SVC(C=c, gamma=gamma).fit(x, y == k, sample_weight=sides)
         coefficients[machine.support_, k], bias[k] = machine.dual_coef_[0], machine.intercept_[0]
     support = coefficients.any(axis=1)
-    return _state(x[support], coefficients[support], bias, gamma, 0.0)
+    return kernel_state(x[support], coefficients[support], bias, gamma, 0.0)
 
 
 def class_targets(y: Array, weights: Array) -> tuple[Array, Array]:
@@ -47,6 +59,7 @@ def fit_ridge(
     x: Array,
     problems: list[tuple[Array, Array]],
     *,
+    landmarks: Array,
     penalty: float | None,
     gamma: float,
     linear: float,
@@ -54,12 +67,13 @@ def fit_ridge(
 ) -> Arrays:
     """Weighted least squares on one kernel, for each (targets, weights) in `problems`.
 
-    Beyond `MAX_LANDMARKS` rows, a random subset spans the solution, so cost grows linearly.
+    Beyond `MAX_BASIS` rows, a random subset spans the solution, so cost grows linearly.
     Without a `penalty`, each problem gets the one that its data makes likeliest.
+    The solution is a sum over training rows, so it is projected onto `landmarks` to keep none.
     """
     from scipy.linalg import cho_factor, cho_solve
 
-    chosen = np.sort(np.random.default_rng(seed).permutation(len(x))[:MAX_LANDMARKS])
+    chosen = np.sort(np.random.default_rng(seed).permutation(len(x))[:MAX_BASIS])
     similarity = kernel(x, x[chosen], gamma, linear).astype(np.float64) + 1  # the 1 gives a bias
     solutions = []
     for targets, weights in problems:
@@ -72,7 +86,11 @@ def fit_ridge(
             right = weighted @ targets
         solutions.append(cho_solve(cho_factor(matrix, overwrite_a=True), right))
     coefficients = np.hstack(solutions)
-    return _state(x[chosen], coefficients, coefficients.sum(axis=0), gamma, linear)
+    exact = kernel_state(x[chosen], coefficients, coefficients.sum(axis=0), gamma, linear)
+    points = landmarks.astype(np.float64)
+    wanted = kernel(points, x[chosen].astype(np.float64), gamma, 0) @ exact["coefficients"]
+    among = kernel(points, points, gamma, 0) + 1e-9 * np.eye(len(points))
+    return exact | {"landmarks": landmarks, "coefficients": np.linalg.solve(among, wanted)}
 
 
 def _likeliest_penalty(similarity: Array, targets: Array, weights: Array) -> float:
@@ -88,12 +106,14 @@ def _likeliest_penalty(similarity: Array, targets: Array, weights: Array) -> flo
     return float(_PENALTIES[surprise.argmin()])
 
 
-def _state(
+def kernel_state(
     landmarks: Array, coefficients: Array, bias: Array, gamma: float, linear: float
 ) -> Arrays:
+    """What `kernel_scores` needs to give `kernel(x, landmarks) @ coefficients + bias`."""
     return {
         "landmarks": landmarks,
-        "coefficients": coefficients,
+        "coefficients": (1 - linear) * coefficients,
+        "slopes": linear * landmarks.T.astype(np.float64) @ coefficients,
         "bias": bias,
-        "kernel": np.array([gamma, linear]),
+        "gamma": np.asarray(gamma),
     }

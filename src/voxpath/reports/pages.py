@@ -2,12 +2,14 @@
 
 import base64
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from voxpath import __version__
 from voxpath.detector.card import NOT_A_DEVICE
+from voxpath.errors import ConfigError
 from voxpath.reports.tables import caption, cell, with_interval
 
 
@@ -34,3 +36,17 @@ def _environment() -> jinja2.Environment:
 
 def page(template: str, **values: Any) -> bytes:
     return _environment().get_template(template).render(values).encode(errors="replace")
+
+
+def check_page_path(path: Path) -> None:
+    """Refuse to write a page over a recording, a sheet or a part of a run."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise ConfigError(f"{path}: the page's name must end in .html")
+    if not path.exists():
+        return
+    from voxpath.evaluation.results import files_of_run
+
+    folder = path.resolve().parent
+    owned = (folder / name for name in files_of_run(folder))
+    if any(file.exists() and file.samefile(path) for file in owned):
+        raise ConfigError(f"{path} belongs to a training run; choose another name for the page")

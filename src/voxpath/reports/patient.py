@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,25 +12,32 @@ from typing import Unpack
 import numpy as np
 from matplotlib.figure import Figure
 
-from voxpath.audio.read import find_recordings
+from voxpath.arrays import Arrays
+from voxpath.audio.find import find_recordings
 from voxpath.detector.card import HealthyRange
-from voxpath.detector.predict import Detector, Options, Prediction, Take
+from voxpath.detector.grouping import group_visits
+from voxpath.detector.predict import Detector, Heard, Options, Prediction, sex_of
 from voxpath.errors import AudioError, ConfigError
-from voxpath.features.measures import HEADLINE, take_measures
-from voxpath.features.voice import RATE, Voice
+from voxpath.features.clinical import Clinical
+from voxpath.features.measures import HEADLINE
+from voxpath.features.picture import Picture
+from voxpath.features.voice import RATE
 from voxpath.files import write_atomically
+from voxpath.privacy import keep_from_git
 from voxpath.reports.canvas import COLOURS, render
-from voxpath.reports.pages import page
+from voxpath.reports.order import order_visits, short_names
+from voxpath.reports.pages import check_page_path, page
 from voxpath.reports.tables import Table, cell
 from voxpath.visits import HEALTHY, REFER
 
 MAX_FILES = 24
+_SHOWN = Clinical(tuple(HEADLINE))
 
 
 @dataclass(frozen=True)
 class _Visit:
     name: str
-    takes: list[Take]
+    heard: Heard
     result: Prediction
     measures: dict[str, dict[str, float]]
     """By utterance; the median of its repetitions. Refused recordings are not measured."""
@@ -50,19 +58,31 @@ def report(
     one_visit: bool = False,
     **options: Unpack[Options],
 ) -> list[Prediction]:
-    """Write a printable page on one person's visits, given oldest first, and return their results."""
-    policy, files, output = model.policy(**options), find_recordings(paths), Path(output)
+    """Write a printable page on one person's visits, and return their results, oldest first.
+
+    The order is that of the dates in their names if each has one, and otherwise that of `paths`.
+    """
+    policy, output = model.policy(**options), Path(output)
+    options["sex"] = sex_of(options)
+    given = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    files = find_recordings(given)
     if not 1 <= len(files) <= MAX_FILES:
         raise ConfigError(
             f"a report is for one person and takes 1 to {MAX_FILES} files, not {len(files)}"
         )
-    if output.suffix.lower() not in (".html", ".htm"):
-        raise ConfigError(f"{output}: the report's name must end in .html")
-    groups = model.group(files, one_visit=one_visit)
-    visits = [_assess(model, Path(name).name, members, options) for name, members in groups.items()]
+    check_page_path(output)
+    groups = group_visits(files, model.card.utterances, one_visit=one_visit)
+    order, basis = order_visits(groups, given)
+    names = short_names(order)
+    if len(names) > 1:
+        print(f"Visits, oldest first, {basis}: {', '.join(names)}", file=sys.stderr)
+    visits = [
+        _assess(model, name, groups[key], options) for name, key in zip(names, order, strict=True)
+    ]
     latest = visits[-1]
     if all(visit.result["duration_s"] is None for visit in visits):
-        raise AudioError(f"{latest.takes[0].file}: {latest.takes[0].fault}")
+        _, take = latest.heard[0]
+        raise AudioError(f"{take.file}: {take.error}")
     utterances = model.card.utterances
     ranges = {
         u: utterances[u].healthy_range(options.get("age"), options.get("sex"))
@@ -72,7 +92,7 @@ def report(
     if probabilities := latest.result["probabilities"]:
         costs = policy.costs.matrix(len(probabilities)) @ list(probabilities.values())
         expected = list(zip([*probabilities, REFER], costs.tolist(), strict=True))
-    voices = list({take.utterance: take.voice for take in latest.takes if take.voice}.values())
+    pictures = {u: take.features[Picture()] for u, take in latest.heard if not take.error}
     content = page(
         "patient.html",
         card=model.card,
@@ -85,24 +105,24 @@ def report(
         measures={
             u: (ranges[u], _against(values, ranges[u])) for u, values in latest.measures.items()
         },
-        pictures=[render(partial(_sound, voice=voice), (8.4, 2.6)) for voice in voices],
+        pictures=[render(partial(_sound, picture=each), (8.4, 2.6)) for each in pictures.values()],
+        basis=basis,
         history=_history(visits) if len(visits) > 1 else None,
         trend=render(partial(_trend, visits=visits), (8.4, 1.6)) if len(visits) > 1 else None,
     )
-    write_atomically(output, content)
+    write_atomically(output, content, private=True)
+    keep_from_git(output.parent, [output.name])
     return [visit.result for visit in visits]
 
 
 def _assess(model: Detector, name: str, files: list[Path], options: Options) -> _Visit:
-    takes, measures = model.hear(files), {}
+    heard, measures = model.hear(files, also=[_SHOWN, Picture()]), {}
     for utterance in model.card.utterances:
-        voices = [t.voice for t in takes if t.voice and not t.fault and t.utterance == utterance]
-        if voices:
-            values = np.median(
-                [list(take_measures(voice, list(HEADLINE)).values()) for voice in voices], axis=0
-            )
+        takes = [take for u, take in heard if u == utterance and not model.refusal(u, take)]
+        if takes:
+            values = np.median([take.features[_SHOWN]["values"] for take in takes], axis=0)
             measures[utterance] = dict(zip(HEADLINE, values.tolist(), strict=True))
-    return _Visit(name, takes, model.judge(takes, **options), measures)
+    return _Visit(name, heard, model.judge(heard, **options), measures)
 
 
 def _against(values: dict[str, float], healthy: HealthyRange | None) -> Table:
@@ -159,20 +179,19 @@ def _trend(figure: Figure, visits: list[_Visit]) -> None:
     figure.axes[0].set_ylim(0, 1)
 
 
-def _sound(figure: Figure, voice: Voice) -> None:
-    import librosa
-
-    signal = voice.signal
+def _sound(figure: Figure, picture: Arrays) -> None:
     wave, spectrum = figure.subplots(2, 1, sharex=True, height_ratios=(1, 2))
     figure.subplots_adjust(top=0.98, hspace=0.08)
-    starts = np.arange(0, len(signal), max(len(signal) // 1000, 1))
-    lows, highs = np.minimum.reduceat(signal, starts), np.maximum.reduceat(signal, starts)
-    wave.fill_between(voice.start + starts / RATE, lows, highs, color=COLOURS[0], linewidth=0.3)
+    start, stop = picture["span_s"]
+    times = np.linspace(start, stop, len(picture["lows"]), endpoint=False)
+    wave.fill_between(times, picture["lows"], picture["highs"], color=COLOURS[0], linewidth=0.3)
     wave.set(ylabel="Waveform", yticks=[])
-    magnitude = np.abs(librosa.stft(signal, n_fft=512, hop_length=max(len(signal) // 600, 32)))
-    extent = (voice.start, voice.start + voice.seconds, 0, RATE / 2000)
-    level = librosa.amplitude_to_db(magnitude, ref=np.max, top_db=70)
     spectrum.imshow(
-        level, origin="lower", aspect="auto", extent=extent, cmap="gray_r", interpolation="none"
+        picture["spectrogram_db"],
+        origin="lower",
+        aspect="auto",
+        extent=(start, stop, 0, RATE / 2000),
+        cmap="gray_r",
+        interpolation="none",
     )
     spectrum.set(xlabel="Time (s)", ylabel="kHz")

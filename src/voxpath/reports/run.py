@@ -43,7 +43,7 @@ def method_section(
         drawings["reliance"] = partial(figures.bars, values=reliance, title=title, unit=unit)
     title, unit = "What its output follows", "Rank correlation within class"
     drawings["correlates"] = partial(
-        figures.bars, values=audit.tracking(table, traits), title=title, unit=unit
+        figures.bars, values=audit.correlates(table, traits), title=title, unit=unit
     )
     if policy.rule == "hull":
         drawings |= {
@@ -86,6 +86,7 @@ def run_report(
         "run.html",
         info=results.info,
         ranking=tables.ranking(results.metrics),
+        classes=_classes(results),
         overview=overview,
         methods=methods,
         leaks=results.leaks,
@@ -95,6 +96,21 @@ def run_report(
             ("reason", "count"), [(r, str(n)) for r, n in commonest_reasons(excluded)]
         ),
     )
+
+
+def _classes(results: Results) -> tables.Table:
+    info = results.info
+    metrics = results.metrics[info.methods[0]]
+    rows = [
+        (
+            name,
+            str(info.visits[name]),
+            f"{metrics[f'refused_{name}']:.0f}",
+            ", ".join(f"{label} ({count})" for label, count in labels.items()),
+        )
+        for name, labels in info.labels.items()
+    ]
+    return tables.Table(("class", "visits judged", "refused", "labels"), rows)
 
 
 def _grid(cells: list[dict[str, Any]]) -> tables.Table:

@@ -51,6 +51,8 @@ def ranking(metrics: Mapping[str, Mapping[str, float]]) -> Table:
         "accepted_uar": "accepted UAR",
         "cost": "cost",
     }
+    if any(m.get("uar_with_refused", 1) < m["uar"] - 1e-9 for m in metrics.values()):
+        titles["uar_with_refused"] = "UAR, refused as wrong"
     order = sorted(metrics, key=lambda name: (metrics[name].get("leaky", 0), -metrics[name]["uar"]))
     return Table.of(
         (

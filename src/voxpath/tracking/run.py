@@ -11,10 +11,10 @@ from typing import Any
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 
 from voxpath import __version__
-from voxpath.cache import code_digest
 from voxpath.errors import TrackingError
 from voxpath.evaluation.results import Results
 from voxpath.tracking.store import OWNER, Store, owner
+from voxpath.versions import code_digest
 
 _AGGREGATES = {
     "metrics.json",
@@ -126,10 +126,12 @@ class Run:
 
 
 @contextmanager
-def tracked(uri: str | None, experiment: str, name: str) -> Iterator[Run]:
+def tracked(uri: str | None, experiment: str, name: str, *, private: bool) -> Iterator[Run]:
     """Open a run, and close it with the right status however the block ends."""
     store = Store(uri)
     with store.writing():
+        if private:
+            store.make_private()
         run = Run(store, experiment, name)
     try:
         yield run

@@ -6,12 +6,14 @@ from typing import Any
 
 import msgspec
 import pandas as pd
+from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
 from mlflow.pyfunc import add_to_model
 from mlflow.types import ColSpec, DataType, Schema
 
 from voxpath.detector.card import Card
 from voxpath.detector.store import load_model
+from voxpath.errors import ConfigError
 
 _LIBRARIES = (
     "mlflow",
@@ -54,14 +56,17 @@ class _Served:
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> list[Any]:
         results = []
-        for row in model_input.to_dict("records"):
-            takes = {
+        for number, row in enumerate(model_input.to_dict("records"), 1):
+            recordings = {
                 name: bytes(row[column]) for name, column in _columns(self.detector.card).items()
             }
             options = {
                 key: row[key] for key in ("age", "sex", "prevalence") if not pd.isna(row.get(key))
             }
-            results.append(self.detector.predict(takes, **options))
+            try:
+                results.append(self.detector.predict(recordings, **options))
+            except ConfigError as error:
+                raise MlflowException.invalid_parameter_value(f"row {number}: {error}") from error
         return results
 
 

@@ -16,6 +16,7 @@ from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
 from voxpath.errors import TrackingError
+from voxpath.privacy import keep_from_git, make_private_folder
 
 OWNER = "voxpath.owner"
 _SQLITE = "sqlite:///"
@@ -52,6 +53,14 @@ class Store:
             place = self.database or urlsplit(self.uri).netloc.rpartition("@")[2] or self.uri
             cause = "no answer" if "Max retries" in str(error) else str(error).partition("\n")[0]
             raise TrackingError(f"the MLflow tracking store {place} failed: {cause}") from error
+
+    def make_private(self) -> None:
+        """Close a local store to other users and to Git."""
+        if self.database:
+            self.database.chmod(0o600)
+            make_private_folder(self.database.parent / _ARTIFACTS)
+            name = self.database.name
+            keep_from_git(self.database.parent, [name, f"{name}.lock", f"{name}-journal"])
 
     def experiment_id(self, name: str) -> str:
         """Find or create an experiment. A local store keeps its artifacts beside the database."""

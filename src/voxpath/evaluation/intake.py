@@ -1,0 +1,181 @@
+"""Hear a dataset's recordings through one common band, and keep the visits that are fit for use."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from voxpath.audio.read import read
+from voxpath.cache import Cache, digest
+from voxpath.errors import AudioError
+from voxpath.evaluation.dataset import Dataset
+from voxpath.features.acoustic import Acoustic
+from voxpath.features.clinical import Clinical
+from voxpath.features.extractor import Extractor
+from voxpath.features.fingerprint import Fingerprint, same_recordings
+from voxpath.features.form import Form
+from voxpath.features.screening import Kind, Profile
+from voxpath.features.voice import MAX_RATE, MIN_RATE_LIMIT, Analysis
+from voxpath.hearing.cached import contents_of, hear_all
+from voxpath.hearing.take import Need, Take
+from voxpath.parallel import Chore
+from voxpath.visits import Exclusion
+
+_Takes = Mapping[Path, Take]
+_SURVEY = (Form(), Fingerprint())
+_BELOW_NYQUIST = 0.95
+"""The share of a recording's band that its converter leaves untouched."""
+_BELOW_CLIFF = 0.8
+"""The same below a measured cliff: resamplers start to cut well before the spectrum ends."""
+_RARE_PERCENT = 1
+"""This few narrow recordings are refused rather than narrowing everyone's band."""
+
+
+def admit(
+    dataset: Dataset,
+    extractors: Sequence[Extractor],
+    analysis: Analysis,
+    cache: Cache,
+    meanwhile: Chore = None,
+) -> Dataset:
+    """Add the features. Leave out copies, and whatever a model trained on the rest would refuse."""
+    extractors = list(dict.fromkeys([Clinical(), *extractors]))
+    contents = contents_of(_paths(dataset))
+    # Most corpora need no narrower band, and then one pass does both the survey and the features.
+    hopeful = extractors if _seems_wide(list(contents), analysis) else []
+    survey = hear_all(contents, [*_SURVEY, *hopeful], analysis, cache, meanwhile)
+    dataset = _without_refused(dataset, survey, {})
+    dataset = _without_copies(dataset, survey)
+    kinds = _usual_kinds(dataset, survey)
+    # The band comes from the visits that stay, so it waits for the wrong utterances to go too.
+    dataset = _without_refused(dataset, survey, {u: Need(kind, 0) for u, kind in kinds.items()})
+    profiles = [survey[path].profile for path in _paths(dataset)]
+    heard, notes = _common_band(profiles, analysis)
+    takes = survey
+    if heard != analysis or not hopeful:
+        takes = hear_all({p: contents[p] for p in _paths(dataset)}, extractors, heard, cache)
+    poorest_hz = _poorest([profile.bandwidth_hz for profile in profiles])
+    band_hz = min(poorest_hz, (analysis.rate_limit or MAX_RATE) / 2, Acoustic.top_hz)
+    needs = {utterance: Need(kind, band_hz) for utterance, kind in kinds.items()}
+    dataset = _without_refused(dataset, takes, needs)
+
+    paths = [[visit.recordings[name] for name in dataset.utterances] for visit in dataset.visits]
+    features = {
+        extractor: [[source[path].features[extractor] for path in each] for each in paths]
+        for source, group in ((takes, extractors), (survey, [Form()]))
+        for extractor in group
+    }
+    audio = [[contents[path] for path in each] for each in paths]
+    return dataclasses.replace(
+        dataset,
+        rows=dataclasses.replace(dataset.rows, features=features),
+        notes=dataset.notes + notes + _refusal_notes(dataset),
+        analysis=heard,
+        needs=needs,
+        data_hash=digest(
+            audio, dataset.y, dataset.classes, dataset.speakers, dataset.rows.metadata
+        ),
+    )
+
+
+def _paths(dataset: Dataset) -> list[Path]:
+    return [visit.recordings[name] for visit in dataset.visits for name in dataset.utterances]
+
+
+def _seems_wide(paths: Sequence[Path], analysis: Analysis) -> bool:
+    """A guess from the first recording. It saves time when right, and changes no result."""
+    try:
+        return _BELOW_NYQUIST * read(paths[0]).rate >= (analysis.rate_limit or MAX_RATE)
+    except AudioError:
+        return True
+
+
+def _without_refused(dataset: Dataset, takes: _Takes, needs: Mapping[str, Need]) -> Dataset:
+    exclusions, refused = [], list(dataset.refused)
+    for visit, label in zip(dataset.visits, dataset.y.tolist(), strict=True):
+        own = [
+            Exclusion(visit.id, reason, str(visit.recordings[name]))
+            for name in dataset.utterances
+            if (reason := takes[visit.recordings[name]].refusal(needs.get(name)))
+        ]
+        if own:
+            exclusions += own
+            refused.append((visit, label))
+    return dataclasses.replace(dataset.without(exclusions), refused=refused)
+
+
+def _refusal_notes(dataset: Dataset) -> list[str]:
+    if not dataset.refused:
+        return []
+    kept = dataset.counts
+    counts = (f"{name} {n} of {kept[name] + n}" for name, n in dataset.refusals().items())
+    return [f"Visits left out for a recording that cannot be judged: {', '.join(counts)}."]
+
+
+def _without_copies(dataset: Dataset, takes: _Takes) -> Dataset:
+    """Of visits that share audio one stays if speaker and class agree, and none if they do not."""
+    visits, speakers, paths = dataset.visits, dataset.speakers, _paths(dataset)
+    owner = np.repeat(np.arange(len(visits)), len(dataset.utterances))
+
+    def quality(index: int) -> tuple[float, bool]:
+        take = takes[paths[index]]
+        return take.profile.bandwidth_hz, not take.features[Form()]["codec"].size
+
+    exclusions = {}
+    for pair in same_recordings([takes[path].features[Fingerprint()] for path in paths]):
+        better, worse = sorted(pair, key=quality, reverse=True)
+        first, second = owner[better], owner[worse]
+        if first == second:
+            continue
+        if speakers[first] != speakers[second]:
+            conflict, leaving = "speaker", [(worse, first), (better, second)]
+        elif dataset.y[first] != dataset.y[second]:
+            conflict, leaving = "label", [(worse, first), (better, second)]
+        else:
+            conflict, leaving = "visit", [(worse, first)]
+        for index, other in leaving:
+            reason = f"same audio under another {conflict}: see visit {visits[other].id}"
+            exclusions[index] = Exclusion(visits[owner[index]].id, reason, str(paths[index]))
+    if not exclusions:
+        return dataset
+    rest = dataset.without(list(exclusions.values()))
+    note = (
+        f"Left out for audio that another visit has too: {len(visits) - len(rest.visits)} visits."
+    )
+    return dataclasses.replace(rest, notes=[*rest.notes, note])
+
+
+def _usual_kinds(dataset: Dataset, takes: _Takes) -> dict[str, Kind]:
+    """Whether most recordings of each utterance are a vowel or speech."""
+    kinds: dict[str, Kind] = {}
+    for name in dataset.utterances:
+        heard = [takes[visit.recordings[name]].profile.kind for visit in dataset.visits]
+        kinds[name] = "speech" if heard.count("speech") > len(heard) / 2 else "vowel"
+    return kinds
+
+
+def _common_band(profiles: Sequence[Profile], analysis: Analysis) -> tuple[Analysis, list[str]]:
+    """Stop below the poorest recordings' measured band, so that all pass through the same filter."""
+    limit = int(_poorest([_intact_rate(profile) for profile in profiles]))
+    if limit >= (analysis.rate_limit or MAX_RATE):
+        return analysis, []
+    bands = [profile.bandwidth_hz for profile in profiles]
+    note = (
+        f"The recordings hold sound up to between {min(bands):.0f} and {max(bands):.0f} Hz, so all "
+        f"were limited to {limit // 2} Hz: otherwise the band could give the class away. "
+        "Other differences between their devices remain."
+    )
+    return replace(analysis, rate_limit=limit), [note] if min(bands) < max(bands) else []
+
+
+def _poorest(values: Sequence[float]) -> float:
+    return float(np.percentile(values or [MAX_RATE], _RARE_PERCENT, method="lower"))
+
+
+def _intact_rate(profile: Profile) -> int:
+    """Twice the frequency up to which a recording is as the microphone heard it."""
+    if profile.bandwidth_hz < min(profile.rate, MAX_RATE) // 2:
+        return max(round(2 * _BELOW_CLIFF * profile.bandwidth_hz), MIN_RATE_LIMIT)
+    return int(round(_BELOW_NYQUIST * profile.rate, 6))

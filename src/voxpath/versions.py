@@ -1,0 +1,52 @@
+"""What identifies the code behind a cached result."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+FEATURE_LIBRARIES = (
+    "numpy",
+    "scipy",
+    "numba",
+    "soundfile",
+    "soxr",
+    "av",
+    "librosa",
+    "torch",
+    "transformers",
+)
+"""Those that decode audio or compute features."""
+FITTING_LIBRARIES = ("scikit-learn", "imbalanced-learn", "optuna", "lightning", "hmmlearn")
+
+
+@cache
+def source_digest(*packages: str) -> str:
+    """Changes with the source of these packages of voxpath."""
+    digest = hashlib.sha256()
+    for package in packages:
+        for path in sorted((Path(__file__).parent / package).rglob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def features_digest() -> str:
+    """Changes with anything on the way from a file to its features."""
+    return _with_libraries(source_digest("audio", "features", "hearing"), FEATURE_LIBRARIES)
+
+
+def code_digest() -> str:
+    """Changes with any of voxpath's source, and with any library that shapes a model."""
+    return _with_libraries(source_digest("."), FEATURE_LIBRARIES + FITTING_LIBRARIES)
+
+
+@cache
+def _with_libraries(source: str, libraries: tuple[str, ...]) -> str:
+    from importlib import metadata
+
+    digest = hashlib.sha256(source.encode())
+    for name in libraries:
+        try:
+            digest.update(f"{name} {metadata.version(name)}".encode())
+        except metadata.PackageNotFoundError:  # an extra that is not installed
+            continue
+    return digest.hexdigest()
