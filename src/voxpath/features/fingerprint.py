@@ -20,6 +20,8 @@ _EDGES_HZ = np.array([100, 500, 900, 1400, 2000, 2800, 3400])
 _MAX_FRAMES = 200
 _CANDIDATES = 12
 _MAX_OUTLINE_DB = 3.0
+_UNMISTAKABLE = 0.85
+"""A correlation that needs no like pitch, whose median is fickle in a voice that has two."""
 _ENOUGH_FRAMES = 100
 """Below this, chance correlations grow as 1 / √frames, and so does what a copy must reach."""
 
@@ -76,9 +78,9 @@ def same_recordings(prints: Sequence[Arrays]) -> list[tuple[int, int]]:
     apart = np.abs(octaves - np.rint(octaves))
     same = np.zeros(len(pairs), bool)
     for name, scale in _SCALES.items():
-        close = apart <= scale.octaves
-        if close.any():
-            same[close] |= _alike([each[name] for each in prints], pairs[close], scale.same)
+        needed = np.where(apart <= scale.octaves, scale.same, _UNMISTAKABLE)
+        if len(pairs):
+            same |= _alike([each[name] for each in prints], pairs, needed)
     return [(a, b) for a, b in pairs[same].tolist()]
 
 
@@ -101,7 +103,7 @@ def _evened(series: Array) -> Array:
     return np.asarray(limited - limited.mean())
 
 
-def _alike(flutters: list[Array], pairs: Array, same: float) -> Array:
+def _alike(flutters: list[Array], pairs: Array, same: Array) -> Array:
     """Whether each pair correlates enough at some shift, tried in quarters of a frame."""
     size = 256
     spectra = np.array([fft.rfft(f.T / (np.linalg.norm(f) + 1e-9), size) for f in flutters])

@@ -10,6 +10,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
 from mlflow.pyfunc import add_to_model
 from mlflow.types import ColSpec, DataType, Schema
+from threadpoolctl import ThreadpoolController
 
 from voxpath.detector.card import Card
 from voxpath.detector.store import load_model
@@ -25,6 +26,7 @@ _LIBRARIES = (
     "av",
     "msgspec",
     "safetensors",
+    "threadpoolctl",
 )
 
 
@@ -53,6 +55,7 @@ def mlflow_files(card: Card) -> dict[str, bytes]:
 class _Served:
     def __init__(self, folder: str) -> None:
         self.detector = load_model(folder)
+        self._blas = ThreadpoolController().select(user_api="blas")
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> list[Any]:
         results = []
@@ -64,7 +67,8 @@ class _Served:
                 key: row[key] for key in ("age", "sex", "prevalence") if not pd.isna(row.get(key))
             }
             try:
-                results.append(self.detector.predict(recordings, **options))
+                with self._blas.limit(limits=1):  # as in the command, so that sums come out the same
+                    results.append(self.detector.predict(recordings, **options))
             except ConfigError as error:
                 raise MlflowException.invalid_parameter_value(f"row {number}: {error}") from error
         return results
