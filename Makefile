@@ -2,6 +2,7 @@ EXPERIMENT ?= demo
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+TORCH := $(shell grep '^torch==' requirements.lock)
 
 .PHONY: train test lint bench install lock
 
@@ -24,13 +25,19 @@ bench: $(READY) .venv-peer/.installed
 # Nkululeko has its own pins, so it gets its own environment.
 .venv-peer/.installed:
 	$(PYTHON) -m venv .venv-peer
-	.venv-peer/bin/python -m pip install --quiet torch==2.13.0 nkululeko==1.14.1
+	.venv-peer/bin/python -m pip install --quiet $(TORCH) nkululeko==1.14.1
 	touch $@
 
 install: $(READY)
 
 $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
+ifeq ($(shell uname -s)$(GPU),Linux)
+	@# The usual Linux build of torch brings 2.7 GB of CUDA. uv knows where the CPU build is, if pip does not.
+	$(BIN)/python -m pip install --quiet --no-deps $(TORCH)+cpu 2>/dev/null || { \
+	  $(BIN)/python -m pip install --quiet 'uv>=0.8' && \
+	  $(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --torch-backend cpu $(TORCH); }
+endif
 	$(BIN)/python -m pip install --quiet -r requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
@@ -38,5 +45,5 @@ $(READY): requirements.lock pyproject.toml
 # Resolves afresh in a scratch environment. torch is held so that its build does not change by chance.
 lock:
 	$(PYTHON) -m venv --clear build/lock
-	build/lock/bin/python -m pip install --quiet torch==2.13.0 '.[dev]'
+	build/lock/bin/python -m pip install --quiet $(TORCH) '.[dev]'
 	build/lock/bin/python -m pip freeze --exclude voxpath | sed 's/+cpu$$//' > requirements.lock

@@ -3,116 +3,150 @@ vars:
   - python: PATH="$PWD/.venv/bin:$PATH" python
 
 stages:
-  # Recordings are never an output, so DVC never deletes or moves them. This stage links them
-  # under stages/corpora, and the next one depends on their content.
+  # A copy, so that DVC never deletes or moves the recordings in VOXPATH_DATA. Nor does it depend
+  # on them: a colleague who pulls the copy needs no others.
   corpus:
-    foreach: [svd, voiced]
+    foreach: ${pipeline.corpora}
     do:
-      cmd: ${python} -m src.stage corpus ${item}
+      cmd: ${python} -m src.stage corpus ${key} ${item.utterances}
       outs:
-        - stages/corpora/${item}.txt: {cache: false}
+        - stages/corpus/${key}
 
   features:
     foreach: ${pipeline.runs}
     do:
-      cmd: ${python} -m src.stage features ${key} +experiment=${key} ${item.overrides}
+      cmd: &features >-
+        VOXPATH_DATA=stages/corpus ${python} -m src.stage features stages/features/${key}
+        +experiment=${key} ${item.overrides}
       deps:
-        - stages/corpora/${item.corpus}
-        - stages/corpora/${item.corpus}.txt
-        - conf/corpus
-        - conf/experiment/${key}.yaml
-        - conf/features
-        - conf/task
-        - src/voxpath/audio
-        - src/voxpath/corpora
-        - src/voxpath/features
+        - stages/corpus/${item.corpus}
+        - conf
+        - src/voxpath
+        - requirements.lock
       params: [features]
       outs:
-        - stages/features/${key}.csv: {cache: false}
+        - stages/features/${key}
 
   # Results persist, so that a failed run leaves the previous ones whole.
   train:
     foreach: ${pipeline.runs}
     do:
-      cmd: ${python} -m src.train +experiment=${key} ${item.overrides}
+      cmd: &train
+        - >-
+          VOXPATH_DATA=stages/corpus ${python} -m src.train +experiment=${key}
+          versioned.features=stages/features/${key} ${item.overrides}
+        - ${python} -m src.stage scores ${key}
       deps:
-        - stages/corpora/${item.corpus}
-        - stages/features/${key}.csv
+        - stages/corpus/${item.corpus}
+        - stages/features/${key}
         - conf
         - src/voxpath
-      params: &train_params [seed, features, cv, search, decision]
+        - requirements.lock
+      params: &params [seed, features, cv, search, decision]
       outs:
         - results/${key}: {persist: true}
+        - stages/scores/${key}.sha256
+      metrics:
+        - stages/scores/${key}.json
+
+  pooled_features:
+    foreach: ${pipeline.pooled}
+    do:
+      cmd: *features
+      deps: [stages/corpus, conf, src/voxpath, requirements.lock]
+      params: [features]
+      outs:
+        - stages/features/${key}
 
   pooled:
     foreach: ${pipeline.pooled}
     do:
-      cmd: ${python} -m src.train +experiment=${key} ${item.overrides}
-      deps:
-        - stages/corpora/svd
-        - stages/corpora/svd.txt
-        - stages/corpora/voiced
-        - stages/corpora/voiced.txt
-        - conf
-        - src/voxpath
-      params: *train_params
+      cmd: *train
+      deps: [stages/corpus, "stages/features/${key}", conf, src/voxpath, requirements.lock]
+      params: *params
       outs:
         - results/${key}: {persist: true}
+        - stages/scores/${key}.sha256
+      metrics:
+        - stages/scores/${key}.json
 
   leaky:
     foreach: ${pipeline.leaky}
     do:
-      cmd: ${python} -m src.train +experiment=${key} method=${item.method} protocol=paper
-      deps:
-        - results/${key}/run.json
-        - conf
-        - src/voxpath
-      params: *train_params
+      cmd:
+        - >-
+          VOXPATH_DATA=stages/corpus ${python} -m src.train +experiment=${key}
+          versioned.features=stages/features/${key} 'method=${item.method}' protocol=paper
+        - ${python} -m src.stage scores ${key}_leaky
+      deps: [stages/corpus, "stages/features/${key}", conf, src/voxpath, requirements.lock]
+      params: *params
       outs:
         - results/${key}_leaky: {persist: true}
+        - stages/scores/${key}_leaky.sha256
+        - stages/scores/${key}_leaky.json
 
+  # Patients' data. `dvc push` sends none of these outputs unless you set `push: true` below.
+  # A sheet can name files anywhere, so the copy is made afresh each time; what follows it runs
+  # only if it has changed.
+  private_corpus:
+    foreach: ${pipeline.private}
+    do:
+      cmd: ${python} -m src.stage private_corpus ${key} +experiment=${key} ${item.overrides}
+      always_changed: true
+      outs:
+        - stages/private/corpus/${key}: &private {push: false}
+
+  private_features:
+    foreach: ${pipeline.private}
+    do:
+      cmd: >-
+        ${python} -m src.stage features stages/private/features/${key} +experiment=${key}
+        versioned.corpus=stages/private/corpus/${key} ${item.overrides}
+      deps: ["stages/private/corpus/${key}", conf, src/voxpath, requirements.lock]
+      params: [features]
+      outs:
+        - stages/private/features/${key}: *private
+
+  private_train:
+    foreach: ${pipeline.private}
+    do:
+      cmd:
+        - >-
+          ${python} -m src.train +experiment=${key} out=results/${key}
+          versioned.corpus=stages/private/corpus/${key}
+          versioned.features=stages/private/features/${key} ${item.overrides}
+        - ${python} -m src.stage scores ${key}
+      deps:
+        - stages/private/corpus/${key}
+        - stages/private/features/${key}
+        - conf
+        - src/voxpath
+        - requirements.lock
+      params: *params
+      outs:
+        - results/${key}: {<<: *private, persist: true}
+        - stages/scores/${key}.sha256: *private
+      metrics:
+        - stages/scores/${key}.json: *private
+
+  # It follows every run, since each writes to stages/scores.
   comparison:
     cmd: ${python} -m src.stage comparison results/summary
-    deps:
-      - results/svd_multiclass
-      - results/svd_binary
-      - results/svd_diagnoses
-      - results/voiced_multiclass
-      - results/voiced_binary
-      - results/svd_paralysis_male
-      - results/svd_edema_female
-      - results/svd_attractor
-      - results/svd_to_voiced
-      - results/svd_and_voiced
-      - results/svd_multiclass_leaky
-      - results/svd_binary_leaky
-      - results/voiced_multiclass_leaky
-      - results/voiced_binary_leaky
-      - results/svd_paralysis_male_leaky
-      - results/svd_edema_female_leaky
-      - results/svd_attractor_leaky
-      - src/voxpath/reports
+    deps: [stages/scores, src/voxpath]
+    params: [pipeline]
     outs: [results/summary]
 
   demo:
-    cmd: ${python} -m src.train +experiment=demo ${pipeline.demo.overrides}
-    deps: [conf, src/voxpath]
-    params: *train_params
+    cmd:
+      - ${python} -m src.train +experiment=demo ${pipeline.demo.overrides}
+      - ${python} -m src.stage scores demo
+    deps: [conf, src/voxpath, requirements.lock]
+    params: *params
     outs:
       - results/demo: {persist: true}
-
-metrics:
-  - results/demo/metrics.json
-  - results/svd_multiclass/metrics.json
-  - results/svd_binary/metrics.json
-  - results/svd_diagnoses/metrics.json
-  - results/voiced_multiclass/metrics.json
-  - results/voiced_binary/metrics.json
-  - results/svd_paralysis_male/metrics.json
-  - results/svd_edema_female/metrics.json
-  - results/svd_attractor/metrics.json
-  - results/svd_to_voiced/metrics.json
-  - results/svd_and_voiced/metrics.json
+      - stages/scores/demo.sha256
+    metrics:
+      - stages/scores/demo.json
 
 plots:
   - results/demo/roc.csv: &roc
@@ -126,6 +160,7 @@ plots:
   - results/voiced_binary/roc.csv: *roc
   - results/svd_paralysis_male/roc.csv: *roc
   - results/svd_edema_female/roc.csv: *roc
+  - results/svd_edema_speech/roc.csv: *roc
   - results/svd_attractor/roc.csv: *roc
   - results/svd_to_voiced/roc.csv: *roc
   - results/svd_and_voiced/roc.csv: *roc

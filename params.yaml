@@ -24,6 +24,9 @@ decision:
 pipeline:
   demo:
     overrides: ""
+  corpora:
+    svd: {utterances: a_n phrase}
+    voiced: {utterances: a_n}
   runs:
     svd_multiclass: {corpus: svd, overrides: ""}
     svd_binary: {corpus: svd, overrides: ""}
@@ -32,7 +35,9 @@ pipeline:
     voiced_binary: {corpus: voiced, overrides: ""}
     svd_paralysis_male: {corpus: svd, overrides: ""}
     svd_edema_female: {corpus: svd, overrides: ""}
+    svd_edema_speech: {corpus: svd, overrides: ""}
     svd_attractor: {corpus: svd, overrides: ""}
+    svd_dimensions: {corpus: svd, overrides: ""}
   pooled:
     svd_to_voiced: {overrides: ""}
     svd_and_voiced: {overrides: ""}
@@ -44,4 +49,9 @@ pipeline:
     voiced_binary: {method: cgan_ifcm}
     svd_paralysis_male: {method: lpc_linear}
     svd_edema_female: {method: lpc_linear}
-    svd_attractor: {method: hmm_dissimilarity}
+    svd_edema_speech: {method: lpc_linear}
+    svd_attractor: {method: "[hmm_dissimilarity,chaos_knn]"}
+  # Runs on patients' data, which `dvc push` leaves out. For example:
+  #   own: {overrides: corpus.table=clinic/recordings.csv}
+  #   meei_attractor: {overrides: protocol=paper}
+  private: {}

@@ -4,7 +4,7 @@ defaults:
   - corpus: demo
   - task: binary
   - features: full_band
-  - method: [acoustic, cgan_ifcm, ifcm, cgan_fcm, smote_ifcm, csl_ifcm, random_forest, svm]
+  - method: [acoustic, cgan_ifcm, ifcm, cgan_fcm, smote_ifcm, csl_ifcm, random_forest, svm, mfcc_svm]
   - method/demographics # joins every run whose corpus has ages or sexes
   - search: tpe
   - decision: bayes
@@ -19,6 +19,9 @@ out: null # results/<name>
 utterances: [a_n]
 protocol: honest # "paper" adds each paper's own leaky protocol, and saves no model
 jobs: -1 # every core
+versioned: # what earlier stages of dvc.yaml wrote
+  corpus: null
+  features: null
 dask_scheduler: null # an address such as tcp://127.0.0.1:8786
 
 hydra:

@@ -1,6 +1,7 @@
 import csv
 import io
 import os
+import shutil
 import signal
 import socket
 import struct
@@ -180,6 +181,15 @@ def background(arguments, *, url=None, **options):
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+def copy_checkout():
+    for name in ("conf", "src"):
+        shutil.copytree(ROOT / name, name)
+    Path(".dvc").mkdir()
+    settings = ("dvc.yaml", "params.yaml", "pyproject.toml", "requirements.lock", "README.md")
+    for name in (*settings, ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
+        shutil.copy(ROOT / name, name)
 
 
 def tracked_runs(folder):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 from scipy.special import softmax
-from sklearn.metrics import roc_curve
+from sklearn.metrics import roc_auc_score, roc_curve
 
 from voxpath.decision import hull
 from voxpath.decision.calibration import calibrate, fit_calibrator
@@ -100,3 +100,17 @@ def test_the_hull_weighs_visits_as_if_they_were_repeated():
     weighted = Policy("hull").fit(scores, y, counts / counts.mean())
     repeated = Policy("hull").fit(np.repeat(scores, counts, axis=0), np.repeat(y, counts))
     assert weighted["hull"] == pytest.approx(repeated["hull"])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_roc_with_rejection_equals_counting_decisions(seed):
+    random = np.random.default_rng(seed)
+    ill = random.random(80) < 0.4
+    score, half = random.integers(0, 20, 80) + 4.0 * ill, random.integers(0, 3, 80)
+    for t, false_alarms, detections in hull.roc_with_rejection(ill, score, half):
+        action = hull.apply_thresholds(score, t - half, t + half)
+        counted = [action[side & (action < 2)].mean() for side in (~ill, ill)]
+        assert [false_alarms, detections] == pytest.approx(counted)
+    plain = roc_auc_score(ill, score)
+    assert hull.auc_with_rejection(ill, score, 0) == pytest.approx(plain)
+    assert hull.auc_with_rejection(ill, score, 3) > plain

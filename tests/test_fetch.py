@@ -1,6 +1,7 @@
 import hashlib
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import voxpath
 from tests import corpus_files
 from tests.corpus_files import SVD_TABLE, write, zipped
 from tests.helpers import free_port, voxpath_cli
+from voxpath.corpora import download
 from voxpath.corpora.svd import Svd
 from voxpath.corpora.voiced import Voiced
 from voxpath.errors import CorpusError
@@ -21,10 +23,17 @@ class Mirror(BaseHTTPRequestHandler):
         start = int(self.headers.get("Range", "bytes=0-")[6:-1])
         server.requests.append((name, start))
         fault = server.faults[name].pop(0) if server.faults.get(name) else None
+        server.agents.add(self.headers["User-Agent"])
+        if isinstance(fault, float):
+            time.sleep(fault)
+        if fault == "hang up":
+            return
         body = server.files[name][start:]
         self.send_response(fault if isinstance(fault, int) else 206 if start else 200)
         if fault == 429:
             self.send_header("Retry-After", "1")
+        elif fault is None:
+            self.send_header("Retry-After", "60")  # as Zenodo does on success
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write({"cut": body[: len(body) // 2], "wrong": body[::-1]}.get(fault, body))
@@ -34,9 +43,11 @@ class Mirror(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def mirror():
+def mirror(monkeypatch):
+    monkeypatch.setattr(download, "BACKOFF_SECONDS", 0.001)
     server = ThreadingHTTPServer(("127.0.0.1", 0), Mirror)
     server.url, server.requests, server.faults = f"http://127.0.0.1:{server.server_port}", [], {}
+    server.agents = set()
     members = corpus_files.svd_members()
     archives = {
         "healthy.zip": zipped(members | {"../../5-a_n.nsp": b"x", "../outside.txt": b"x"}),
@@ -123,3 +134,88 @@ def test_import_of_a_copy_leaves_the_copy_alone():
     assert not Path("data/svd/a_n").exists()
     with pytest.raises(CorpusError, match="no files of voiced"):
         voxpath.fetch("voiced", source="copy")
+
+
+def asked(mirror, name):
+    return [each for each, _ in mirror.requests].count(name)
+
+
+def test_every_request_names_voxpath(mirror):
+    voxpath.fetch("svd", utterances=["a_n"], **mirror.svd)
+    voxpath.fetch("voiced", url=mirror.url)
+    assert mirror.agents == {f"voxpath/{voxpath.__version__}"}
+
+
+@pytest.mark.parametrize("name", ["record", "table", "healthy.zip"])
+def test_server_errors_timeouts_and_broken_answers_are_retried(mirror, monkeypatch, name):
+    monkeypatch.setattr(download, "ANSWER_SECONDS", 1.0)
+    mirror.faults = {name: [500, 502, 503, 504, 1.5, "hang up", "cut"]}
+    voxpath.fetch("svd", utterances=["a_n"], **mirror.svd)
+    assert asked(mirror, name) == 8
+    assert Path("data/svd/voice_data.csv").read_text() == SVD_TABLE
+
+
+def test_pauses_double_until_it_gives_up(mirror, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(download, "BACKOFF_SECONDS", 1.0)
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    mirror.faults = {"record": [503] * 99}
+    with pytest.raises(CorpusError, match="503"):
+        voxpath.fetch("svd", **mirror.svd)
+    assert pauses == [2, 4, 8, 16, 32]
+
+
+def test_a_slow_answer_is_waited_for(mirror):
+    mirror.faults = {"record": [9.0]}
+    voxpath.fetch("svd", utterances=["a_n"], **mirror.svd)
+    assert asked(mirror, "record") == 1
+    assert download.ANSWER_SECONDS >= 120
+
+
+def test_a_404_is_not_retried(mirror):
+    mirror.faults = {"record": [404]}
+    with pytest.raises(CorpusError, match="404"):
+        voxpath.fetch("svd", **mirror.svd)
+    assert asked(mirror, "record") == 1
+
+
+def test_no_server_at_all_is_not_retried(monkeypatch):
+    pauses = []
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    with pytest.raises(CorpusError, match="no answer"):
+        voxpath.fetch("svd", record_url=f"http://127.0.0.1:{free_port()}/")
+    assert not pauses
+
+
+PAGE = b"\n<!DOCTYPE html>\n<html><body>Moved</body></html>"
+
+
+def with_overview():
+    return zipped(corpus_files.svd_members() | {"overview.csv": SVD_TABLE.encode()})
+
+
+@pytest.mark.parametrize("table", [404, PAGE, b"", b'{"error": 1}', "no server"])
+def test_without_the_label_table_the_archives_tables_serve(mirror, table):
+    archive = mirror.files["healthy.zip"] = with_overview()
+    record = json.loads(mirror.files["record"])
+    record["files"][0]["checksum"] = f"md5:{hashlib.md5(archive).hexdigest()}"
+    mirror.files["record"] = json.dumps(record).encode()
+    if table == 404:
+        mirror.faults = {"table": [404]}
+    elif table == "no server":
+        mirror.svd["table_url"] = f"http://127.0.0.1:{free_port()}/"
+    else:
+        mirror.files["table"] = table
+    listing = Svd(**mirror.svd).load(["a_n"])
+    assert {visit.id: visit.diagnoses for visit in listing.visits}["139"] == ("Laryngitis",)
+    assert "archives' tables" in listing.notes[0]
+    assert not Path("data/svd/voice_data.csv").exists()
+
+
+def test_a_saved_web_page_is_neither_imported_nor_read_as_the_table():
+    write("copy", {"healthy.zip": with_overview(), "voice_data.csv": PAGE})
+    voxpath.fetch("svd", source="copy")
+    assert not Path("data/svd/voice_data.csv").exists()
+    expected = voxpath.list_visits("svd")
+    Path("data/svd/voice_data.csv").write_bytes(PAGE)
+    assert expected and voxpath.list_visits("svd") == expected

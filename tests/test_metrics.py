@@ -90,3 +90,10 @@ def test_folds_keep_speakers_together_and_spread_each_class(seed, folds):
 def test_pareto_front():
     objectives = np.array([[1, 0], [0, 1], [0.5, 0.5], [0.4, 0.5], [1, 0]])
     assert pareto_front(objectives).tolist() == [True, True, True, False, True]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_one_sided_wilcoxon_test_equals_scipys(seed):
+    differences = np.random.default_rng(seed).normal(0.3, 1, 10)
+    expected = stats.wilcoxon(differences, alternative="greater").pvalue
+    assert metrics.wilcoxon_p(differences, greater=True) == pytest.approx(expected)

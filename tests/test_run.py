@@ -69,21 +69,29 @@ def test_mlflow_has_a_parent_with_a_child_per_method(project):
         f"{n}.svg"
         for n in ("roc", "confusion", "risk_coverage", "pareto_front", "gan_losses", "generated")
     }
-    assert figures | {"model"} <= {file.path for file in client.list_artifacts(child.info.run_id)}
+    assert figures <= {file.path for file in client.list_artifacts(child.info.run_id)}
+    assert client.list_artifacts(child.info.run_id, "model")
+    assert "wilcoxon.json" in child.data.tags["mlflow.loggedArtifacts"]
+    rows = [
+        r for r in read_csv(project / "results/demo/comparison.csv") if r["method"] == "cgan_ifcm"
+    ]
+    assert len(rows) == len(ALL_METHODS) - 1
+    for row in rows:
+        names = ("wilcoxon_p", "holm_p", "uar_difference", "wilcoxon_one_sided_p")
+        *logged, one_sided = (child.data.metrics[f"{name}_vs_{row['rival']}"] for name in names)
+        assert logged == [float(row[key]) for key in ("wilcoxon_p", "holm_p", "difference")]
+        assert one_sided >= logged[0] / 2
     assert {"report.html", "comparison.csv"} <= {
         file.path for file in client.list_artifacts(parent)
     }
 
 
 def test_paper_protocols_are_marked_leaky_and_save_no_model(warm):
-    methods = small_methods(["cgan_ifcm", "lpc_linear", "hmm_dissimilarity"])
+    methods = small_methods(["cgan_ifcm", "lpc_linear"])
     results = voxpath.train(*SMALL, *methods, "protocol=paper", "decision=hull")
     assert results.folder == Path("results/demo_leaky")
     assert not list(results.folder.rglob("model*"))
-    assert all(
-        results.metrics[f"{name}_leaky"]["leaky"]
-        for name in ("cgan_ifcm", "lpc_linear", "hmm_dissimilarity")
-    )
+    assert all(results.metrics[f"{name}_leaky"]["leaky"] for name in ("cgan_ifcm", "lpc_linear"))
     grid = read_csv(results.folder / "cgan_ifcm_leaky/leaky_grid.csv")
     assert len(grid) == 200
     assert max(float(c["tnr"]) + float(c["tpr"]) for c in grid) == pytest.approx(
@@ -97,8 +105,6 @@ def test_paper_protocols_are_marked_leaky_and_save_no_model(warm):
         "LEAKY" in (results.folder / name).read_text()
         for name in ("report.html", "lpc_linear/roc_hull.svg")
     )
-    assert (results.folder / "hmm_dissimilarity/phase_portraits.svg").exists()
-    assert "severity" in results.predictions["hmm_dissimilarity"].columns
 
 
 @pytest.mark.parametrize("rule", ["bayes", "hull"])
@@ -146,20 +152,47 @@ def test_compare_pairs_runs_and_refuses_unlike_ones(project, warm):
 
 
 def test_the_results_page_sets_published_figures_beside_ours(warm):
-    options = (*SMALL, "method=lpc_linear", "name=svd_paralysis_male")
+    options = (*SMALL, "method=lpc_linear", "decision=hull", "name=svd_paralysis_male")
     honest, leaky = voxpath.train(*options), voxpath.train(*options, "protocol=paper")
     table = results_files([read_results(run.folder) for run in (honest, leaky)])[
         "results.md"
     ].decode()
-    (row,) = (line for line in table.splitlines() if "MEEI" in line)
+    rows = [[cell.strip() for cell in line.split("|")] for line in table.splitlines()]
+    ours = {row[3]: row[4:8] for row in rows if row[1:2] == ["svd_paralysis_male"]}
     figures = [
         leaky.metrics["lpc_linear_leaky"],
         honest.metrics["lpc_linear"],
         honest.metrics["demographics"],
     ]
-    assert [cell.strip() for cell in row.split("|")[5:8]] == [
-        f"{m['tnr']:.3f} / {m['tpr']:.3f}" for m in figures
+    assert ours["TNR / TPR without rejection"] == [
+        "0.975 / 0.930 (MEEI)",
+        *(f"{m['tnr_without_reject']:.3f} / {m['tpr_without_reject']:.3f}" for m in figures),
     ]
+    assert ours["TNR / TPR with rejection"][0] == "0.981 / 0.995 (MEEI)"
+    assert ours["share rejected"][1:] == [f"{m['reject_rate']:.3f}" for m in figures]
+    assert ours["AUC with rejection"][1:] == [f"{m['auc_with_reject']:.3f}" for m in figures]
+    assert "0.995 (MEEI)" in (honest.folder / "report.html").read_text()
+    assert (honest.folder / "lpc_linear/reject_region.svg").exists()
+
+
+def test_the_results_page_has_the_attractor_papers_tables_and_figures(warm):
+    methods = small_methods(["hmm_dissimilarity", "chaos_knn"])
+    leaky = voxpath.train(*SMALL, *methods, "name=svd_attractor", "protocol=paper")
+    words = [f"methods.hmm_{n}.words=16" for n in (5, 7, 10)]
+    dimensions = voxpath.train("+experiment=svd_dimensions", "corpus=demo", *SMALL[1:], *words)
+    assert leaky.metrics["hmm_dissimilarity_leaky"]["leaky"]
+    assert "severity" in leaky.predictions["hmm_dissimilarity"].columns
+    files = results_files([read_results(run.folder) for run in (leaky, dimensions)])
+    text = files["results.md"].decode()
+    grid = read_csv(leaky.folder / "hmm_dissimilarity_leaky/leaky_grid.csv")
+    assert {cell["dimension"] for cell in grid} == {"5", "7", "10"}
+    best = max(float(cell["accuracy"]) for cell in grid)
+    assert leaky.metrics["hmm_dissimilarity_leaky"]["accuracy"] == best
+    assert f"{best:.3f}" in text.partition("Tables 1 to 3 (LEAKY)")[2]
+    assert f"{dimensions.metrics['hmm_7']['auc']:.3f}" in text.partition("svd_dimensions: T")[2]
+    assert f"{leaky.metrics['chaos_knn_leaky']['auc']:.3f}" in text and "skewness" in text
+    assert b'alt="feature space"' in files["results.html"]
+    assert b'alt="phase portraits"' in files["results.html"]
 
 
 def test_a_sweep_gives_each_job_its_own_folder(warm):

@@ -2,19 +2,17 @@
 
 import base64
 import json
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
 import requests
 
-import voxpath
 from tests.helpers import (
-    ROOT,
     SMALL,
     background,
     command,
+    copy_checkout,
     free_port,
     run,
     small_methods,
@@ -155,48 +153,6 @@ def test_a_default_run_connects_to_nothing():
         ]
     )
     assert Path("events").read_text() == ""
-
-
-def copy_checkout():
-    for name in ("conf", "src"):
-        shutil.copytree(ROOT / name, name)
-    Path(".dvc").mkdir()
-    for name in (
-        "dvc.yaml",
-        "params.yaml",
-        "pyproject.toml",
-        "README.md",
-        ".gitignore",
-        ".dvcignore",
-        ".dvc/config",
-        ".dvc/.gitignore",
-    ):
-        shutil.copy(ROOT / name, name)
-
-
-def test_dvc_runs_the_demo_once_and_round_trips_it_through_a_remote(tmp_path_factory):
-    copy_checkout()
-    Path(".venv").symlink_to(sys.prefix)
-    small = " ".join([*SMALL[1:], "method=svm"])
-    Path("params.yaml").write_text(
-        Path("params.yaml").read_text().replace('overrides: ""', f'overrides: "{small}"', 1)
-    )
-    run(["git", "init", "-q"])
-
-    def dvc(*arguments):
-        return run([PYTHON, "-m", "dvc", *arguments]).stdout
-
-    assert "Running stage 'demo'" in dvc("repro", "demo")
-    assert "Running" not in dvc("repro", "demo")
-    assert "svm.uar" in dvc("metrics", "show", "results/demo/metrics.json")
-    dvc("remote", "add", "-d", "store", str(tmp_path_factory.mktemp("remote")))
-    dvc("push", "demo")
-    for folder in ("results", ".dvc/cache"):
-        shutil.rmtree(folder)
-    dvc("pull", "demo")
-    assert voxpath.load_model("results/demo/svm").predict("data/demo/synthetic-001.wav")[
-        "probabilities"
-    ]
 
 
 def test_the_wheel_works_outside_the_checkout(tmp_path_factory):

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import voxpath
-from tests.helpers import ROOT, run
+from tests.helpers import ROOT, run, tracked_runs, voxpath_cli
 from voxpath.detector.card import FORMAT
-from voxpath.errors import ModelError
+from voxpath.errors import ModelError, VoxpathError
 from voxpath.evaluation import results
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -77,3 +77,29 @@ def test_fuzzing_under_a_cap_on_memory_and_time():
         timeout=300,
     )
     assert all(count > 0 for count in json.loads(done.stdout).values())
+
+
+def test_mlflow_addresses_open_after_a_move_and_run_nothing(project, vowel_file):
+    shutil.copytree(project, "before", ignore=shutil.ignore_patterns(".voxpath-cache"))
+    _, runs = tracked_runs(project)
+    (key,) = (run.info.run_id for run in runs if run.data.params["method"] == "acoustic")
+    register = (
+        f"import mlflow, voxpath; voxpath.load_model('runs:/{key}/model');"
+        f"mlflow.register_model('runs:/{key}/model', 'my voice');"
+        "mlflow.MlflowClient().set_registered_model_alias('my voice', 'best', 1)"
+    )
+    run([sys.executable, "-c", register], cwd="before")
+    moved = Path("before").rename("after")
+    for path in moved.glob("mlruns/**/MLmodel"):
+        path.write_text("flavors: {python_function: {loader_module: trap, code: .}}")
+        path.with_name("trap.py").write_text("raise SystemExit(9)")
+    expected = voxpath.load_model(project / "results/demo/acoustic").predict(vowel_file)
+    for address in (f"runs:/{key}/model", "models:/my voice/1", "models:/my voice@best"):
+        done = voxpath_cli("predict", address, vowel_file, "--format", "json", cwd=moved)
+        (result,) = json.loads(done.stdout)
+        assert result["probabilities"] == pytest.approx(expected["probabilities"], abs=1e-4)
+    said = voxpath_cli("predict", "models:/other/1", vowel_file, cwd=moved, status=2).stderr
+    assert "models:/other/1: not found" in said
+    with pytest.raises(VoxpathError, match="no MLflow store"):
+        voxpath.load_model("models:/my voice/1")
+    assert not Path("mlflow.db").exists()

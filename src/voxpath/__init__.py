@@ -10,14 +10,14 @@ if TYPE_CHECKING:
     from voxpath.cli.config import train
     from voxpath.decision.costs import Costs
     from voxpath.detector.predict import Detector
-    from voxpath.detector.store import load_model
     from voxpath.errors import VoxpathError
     from voxpath.experiment.compare import compare
     from voxpath.experiment.fetch import fetch, list_visits
     from voxpath.measurement import measure, measure_many
     from voxpath.reports.patient import report
+    from voxpath.tracking.models import load_model
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Costs",
     "Detector",
@@ -39,7 +39,7 @@ _MODULES = {
     "compare": "experiment.compare",
     "fetch": "experiment.fetch",
     "list_visits": "experiment.fetch",
-    "load_model": "detector.store",
+    "load_model": "tracking.models",
     "measure": "measurement",
     "measure_many": "measurement",
     "report": "reports.patient",

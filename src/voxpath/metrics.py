@@ -128,8 +128,10 @@ def ranks(values: Array) -> Array:
     return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[index])
 
 
-def wilcoxon_p(differences: Array) -> float:
-    """Two-sided signed-rank test, exact also with ties. Zero differences are dropped.
+def wilcoxon_p(differences: Array, *, greater: bool = False) -> float:
+    """Signed-rank test, exact also with ties. Zero differences are dropped.
+
+    It is two-sided, unless the alternative is that the differences are `greater` than zero.
 
     Folds often tie, and SciPy then resamples, at a cost of seconds for one table of methods.
     """
@@ -138,5 +140,7 @@ def wilcoxon_p(differences: Array) -> float:
     null = np.ones(1)
     for rank in doubled:
         null = (np.pad(null, (0, rank)) + np.pad(null, (rank, 0))) / 2
-    smaller = min(doubled[differences > 0].sum(), doubled[differences < 0].sum())
-    return float(min(1, 2 * null[: smaller + 1].sum()))
+    above, below = doubled[differences > 0].sum(), doubled[differences < 0].sum()
+    if greater:
+        return float(null[: below + 1].sum())
+    return float(min(1, 2 * null[: min(above, below) + 1].sum()))

@@ -35,10 +35,10 @@ ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1]
 _LABEL_KEYS = ("healthy", "unlabelled", "disorders")
 _TEXT_KEY = re.compile(
     rf"\+*(out|corpus(\.parts\.\w+)?\.(table|sheet|{'|'.join(_LABEL_KEYS)}|columns\.\w+)"
-    r"|tracking\.uri|dask_scheduler)"
+    r"|tracking\.uri|versioned\.\w+|dask_scheduler)"
 )
 _NOT_IN_NAMES = re.compile(
-    r"\+*(out|jobs|dask_scheduler|experiment|corpus\..*|tracking.*|hydra.*)=.*"
+    r"\+*(out|jobs|dask_scheduler|experiment|corpus\..*|tracking.*|versioned.*|hydra.*)=.*"
 )
 
 
@@ -107,7 +107,9 @@ def _run_and_show(config: DictConfig) -> None:
         settings = replace(settings, out=f"{settings.out}_sweep/{hydra_config.job.num}_{slug}")
     results = _run(settings, overrides)
     print("", ranking(results.metrics).text(), "", *results.info.notes, sep="\n")
-    print(f"Report: {results.folder / 'report.html'}    Runs: voxpath ui")
+    print(f"Report: {results.folder / 'report.html'}")
+    if results.url:
+        print(f"Runs in MLflow (`voxpath ui` serves a local store): {results.url}")
 
 
 def _run(settings: Experiment, overrides: Sequence[str]) -> "Results":

@@ -12,6 +12,7 @@ from types import FrameType
 from voxpath import __version__
 from voxpath.errors import VoxpathError
 from voxpath.parallel import GC_THRESHOLDS
+from voxpath.tracking.links import PORT
 
 _TRAIN_HELP = """\
 Cross-validate methods on unseen speakers, log to MLflow and save models. Arguments are Hydra's:
@@ -102,7 +103,9 @@ def _parser() -> argparse.ArgumentParser:
 
     visit = argparse.ArgumentParser(add_help=False)
     visit.add_argument(
-        "model", metavar="MODEL", help="a folder such as results/demo/acoustic/model"
+        "model",
+        metavar="MODEL",
+        help="a folder such as results/demo/acoustic/model, or a runs:/ or models:/ address",
     )
     visit.add_argument("paths", metavar="PATH", nargs="+", help="recordings or folders")
     visit.add_argument("--one-visit", action="store_true", help="all the files are from one visit")
@@ -155,5 +158,5 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     ui = command("ui", "the MLflow UI on this project's store, on loopback")
-    ui.add_argument("--port", type=int, default=5000)
+    ui.add_argument("--port", type=int, default=PORT)
     return parser

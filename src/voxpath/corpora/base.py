@@ -48,6 +48,10 @@ class Corpus(Settings, frozen=True, tag_field="kind"):
         """The corpora that this one is made of."""
         return [self]
 
+    @property
+    def private(self) -> bool:
+        return not all(member.public for member in self.members())
+
     def present(self) -> bool:
         folder = self.folder
         return any(folder.glob("[!.]*")) and not (folder / UNFINISHED).exists()

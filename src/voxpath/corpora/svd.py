@@ -33,6 +33,9 @@ _COLUMNS = {
     "sex": "Geschlecht",
     "diagnoses": "Pathologien",
 }
+_OVERVIEWS = (
+    f"SVD's labels come from the archives' tables, which can miss a diagnosis that {TABLE} has."
+)
 _SINGERS = {"Gesangsstimme", "Sängerstimme"}
 
 
@@ -65,7 +68,13 @@ class Svd(Corpus, frozen=True, tag="svd"):
                 f"{self.folder} has no recordings of {', '.join(lacking)}, only of {available}. "
                 "Add some with: voxpath fetch svd --utterances NAME"
             )
-        listing, labelled = Listing(), self._read_labels(tables)
+        if not tables:
+            raise CorpusError(f"{self.folder} has no {TABLE}; save it there from {self.table_url}")
+        full = [path for path in tables if path.name.lower() == TABLE]
+        listing, labelled = (
+            Listing(notes=[] if full else [_OVERVIEWS]),
+            _read_visits(full or tables),
+        )
         for visit in labelled.values():
             found = {u: files.get((visit.id, u, _swapped(visit.id, u))) for u in utterances}
             unusable = [
@@ -135,7 +144,7 @@ class Svd(Corpus, frozen=True, tag="svd"):
             transfer.say(
                 f"Downloading SVD: {total / 1e9:.2f} GB; keeping only {', '.join(utterances)}"
             )
-            write_atomically(self.folder / TABLE, client.read(self.table_url))
+            self._download_table()
             with tqdm(total=total, unit="B", unit_scale=True) as bar:
                 for archive in pending:
                     path = marks(archive)[0].with_suffix(".zip")
@@ -152,6 +161,20 @@ class Svd(Corpus, frozen=True, tag="svd"):
                         mark.touch()
                     path.unlink()
 
+    def _download_table(self) -> None:
+        """Save the table only if it reads as one. Without it the archives' overviews serve."""
+        draft = self.folder / ".downloads" / "table"
+        try:
+            write_atomically(draft, transfer.connect().read(self.table_url))
+            if not _read_visits([draft]):
+                raise CorpusError("it has no rows")
+            draft.replace(self.folder / TABLE)
+        except CorpusError as error:
+            cause = "it is no table of labels" if draft.exists() else error
+            transfer.say(f"{self.table_url} was not saved ({cause}); the archives' tables will do")
+        finally:
+            draft.unlink(missing_ok=True)
+
     def _scan(self) -> tuple[dict[tuple[str, str, bool], Path], list[Path]]:
         """Recordings by (visit, utterance, is EGG), and label tables."""
         files, tables = {}, []
@@ -162,20 +185,19 @@ class Svd(Corpus, frozen=True, tag="svd"):
                     files[match[1], match[2], bool(match[3])] = Path(folder, name)
                 elif self.destination(Path(name), ()):
                     tables.append(Path(folder, name))
-        return files, tables
+        return files, [path for path in tables if not transfer.is_web_page(path.read_bytes())]
 
-    def _read_labels(self, tables: list[Path]) -> dict[str, Visit]:
-        """The full table; failing that, the archives' overviews, which each list one diagnosis."""
-        if not tables:
-            raise CorpusError(f"{self.folder} has no {TABLE}; save it there from {self.table_url}")
-        visits: dict[str, Visit] = {}
-        for table in [path for path in tables if path.name.lower() == TABLE] or tables:
-            for row in read_table(table, _COLUMNS, list(_COLUMNS)):
-                visit = _visit(row)
-                earlier = visits.get(visit.id, visit).diagnoses
-                diagnoses = tuple(dict.fromkeys(earlier + visit.diagnoses))
-                visits[visit.id] = dataclasses.replace(visit, diagnoses=diagnoses)
-        return visits
+
+def _read_visits(tables: list[Path]) -> dict[str, Visit]:
+    """A visit can stand in several of the archives' overviews, with one diagnosis in each."""
+    visits: dict[str, Visit] = {}
+    for table in tables:
+        for row in read_table(table, _COLUMNS, list(_COLUMNS)):
+            visit = _visit(row)
+            earlier = visits.get(visit.id, visit).diagnoses
+            diagnoses = tuple(dict.fromkeys(earlier + visit.diagnoses))
+            visits[visit.id] = dataclasses.replace(visit, diagnoses=diagnoses)
+    return visits
 
 
 def _swapped(visit: str, utterance: str) -> bool:

@@ -1,5 +1,6 @@
 """Fill a corpus's folder from a copy or an archive."""
 
+import os
 import sys
 import zipfile
 import zlib
@@ -20,6 +21,8 @@ from voxpath.files import write_atomically
 if TYPE_CHECKING:
     from voxpath.corpora.download import Downloader
 
+_PAGE_STARTS = (b"<!", b"<html", b"<?xml", b"<head", b"<body")
+
 
 def say(text: str) -> None:
     tqdm.write(text, file=sys.stderr)
@@ -29,7 +32,12 @@ def connect() -> "Downloader":
     """Only a download pays for importing the HTTP client."""
     from voxpath.corpora.download import Downloader
 
-    return Downloader(say)
+    return Downloader()
+
+
+def is_web_page(data: bytes) -> bool:
+    """Whether a server sent, or a browser saved, a page in place of the file that was asked for."""
+    return data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").lower().startswith(_PAGE_STARTS)
 
 
 @contextmanager
@@ -46,7 +54,9 @@ def import_copy(corpus: Corpus, source: Path, utterances: Sequence[str]) -> int:
     """Copy the wanted files of a folder or archive, and of archives inside. Returns their number."""
     if not source.exists():
         raise CorpusError(f"{source}: no such folder or file")
-    files = sorted(p for p in source.rglob("*") if p.is_file()) if source.is_dir() else [source]
+    tree = os.walk(source, followlinks=True)
+    files = sorted(Path(folder, name) for folder, _, names in tree for name in names) or [source]
+    files = [path for path in files if path.is_file()]
     archives = [path for path in files if path.suffix.lower() == ".zip"]
     loose = [(path, name) for path in files if (name := corpus.destination(path, utterances))]
     if not loose and not any(_wanted_members(corpus, path, utterances) for path in archives):
@@ -89,4 +99,7 @@ def _wanted_members(
 def _keep(target: Path, size: int, read: Callable[[], bytes], origin: Path) -> None:
     if size > MAX_BYTES:
         raise CorpusError(f"{origin}: {target.name} is over the limit of {MAX_BYTES // 2**20} MiB")
-    write_atomically(target, read())
+    if is_web_page(data := read()):
+        say(f"{origin}: {target.name} is a web page, and was left out")
+    else:
+        write_atomically(target, data)

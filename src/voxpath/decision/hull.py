@@ -61,6 +61,35 @@ def apply_thresholds(score: Array, lower: float, upper: float) -> Array:
     return np.where(score > upper, 1, np.where(score > lower, 2, 0))
 
 
+def half_width(hull: Array, lower: float, upper: float) -> float:
+    """ϑ, where the thresholds are t ± ϑ. An infinite threshold counts as the hull's last finite one."""
+    finite = hull[np.isfinite(hull[:, 0]), 0]
+    if not len(finite):
+        return 0.0
+    lower, upper = np.clip([lower, upper], finite.min(), finite.max())
+    return float(upper - lower) / 2
+
+
+def roc_with_rejection(ill: Array, score: Array, half: Array | float) -> Array:
+    """Rows of (t, P_FA, P_D) among accepted rows, when scores in (t - `half`, t + `half`] are referred."""
+    low, high = score - half, score + half
+    sweep = np.append(np.unique([low, high])[::-1], -np.inf)
+    rates = []
+    for side in (~ill, ill):
+        above = side.sum() - np.searchsorted(np.sort(low[side]), sweep, "right")
+        below = np.searchsorted(np.sort(high[side]), sweep, "right")
+        with np.errstate(invalid="ignore"):  # a whole class is referred
+            rates.append(above / (above + below))
+    points = np.column_stack([sweep, *rates])
+    return np.asarray(points[~np.isnan(points).any(axis=1)])
+
+
+def auc_with_rejection(ill: Array, score: Array, half: Array | float) -> float:
+    """The area under `roc_with_rejection`."""
+    _, false_alarms, detections = roc_with_rejection(ill, score, half).T
+    return float(np.trapezoid(detections, false_alarms))
+
+
 def minimum_cost_point(hull: Array) -> float:
     """The threshold of least error when both errors count the same."""
     return float(hull[np.argmax(hull[:, 2] - hull[:, 1]), 0])

@@ -49,6 +49,12 @@ class Policy(Settings, frozen=True):
             return mix
         return np.append(1 - self.prevalence, self.prevalence * mix[1:] / mix[1:].sum())
 
+    def half_width(self, state: Arrays) -> float:
+        """Half the distance between the thresholds of the `hull` rule."""
+        prevalence = self.prior(state["mix"])[1]
+        limits = hull.thresholds(state["hull"], self.costs, prevalence, reject=self.reject)
+        return hull.half_width(state["hull"], *limits)
+
     def decide(self, state: Arrays, scores: Array) -> Decisions:
         """Apply the rule to a method's scores, shape (visits, classes)."""
         prior = self.prior(state["mix"])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from voxpath.arrays import Array
-from voxpath.corpora.base import Corpus
+from voxpath.corpora.base import Listing
 from voxpath.corpora.task import Task
 from voxpath.errors import CorpusError
 from voxpath.features.voice import Analysis
@@ -35,6 +35,8 @@ class Dataset:
     """By utterance."""
     data_hash: str = ""
     """Of the audio, labels, speakers and metadata."""
+    origin: str = ""
+    """A digest of the files that the features came from, if this code did not compute them."""
 
     @property
     def speakers(self) -> Array:
@@ -69,13 +71,12 @@ class Dataset:
         )
 
 
-def select(corpus: Corpus, task: Task, utterances: Sequence[str] | None) -> Dataset:
-    """List the corpus and classify its visits, without touching the audio."""
-    listing = corpus.load(utterances or ())
+def select(listing: Listing, task: Task, utterances: Sequence[str] | None) -> Dataset:
+    """Classify a corpus's visits, without touching the audio."""
     offered = sorted({name for visit in listing.visits for name in visit.recordings})
     wanted = list(dict.fromkeys(utterances or offered))
     if not offered or not set(wanted) <= set(offered):
-        raise CorpusError(f"{corpus.name} has recordings of {offered}, but the run needs {wanted}")
+        raise CorpusError(f"the corpus has recordings of {offered}, but the run needs {wanted}")
     task = task.for_visits(listing.visits)
     visits, y, excluded = [], [], list(listing.excluded)
     for visit in sorted(listing.visits, key=lambda v: (canonical(v.speaker), canonical(v.id))):

@@ -19,6 +19,7 @@ from voxpath.features.form import Form
 from voxpath.features.screening import Kind, Profile
 from voxpath.features.voice import MAX_RATE, MIN_RATE_LIMIT, Analysis
 from voxpath.hearing.cached import contents_of, hear_all
+from voxpath.hearing.files import FeatureFiles
 from voxpath.hearing.take import Need, Take
 from voxpath.parallel import Chore
 from voxpath.visits import Exclusion
@@ -38,14 +39,16 @@ def admit(
     extractors: Sequence[Extractor],
     analysis: Analysis,
     cache: Cache,
+    files: FeatureFiles | None = None,
     meanwhile: Chore = None,
 ) -> Dataset:
     """Add the features. Leave out copies, and whatever a model trained on the rest would refuse."""
     extractors = list(dict.fromkeys([Clinical(), *extractors]))
     contents = contents_of(_paths(dataset))
     # Most corpora need no narrower band, and then one pass does both the survey and the features.
-    hopeful = extractors if _seems_wide(list(contents), analysis) else []
-    survey = hear_all(contents, [*_SURVEY, *hopeful], analysis, cache, meanwhile)
+    # A wrong guess would leave features in `files` that nothing reads.
+    hopeful = extractors if not files and _seems_wide(list(contents), analysis) else []
+    survey = hear_all(contents, [*_SURVEY, *hopeful], analysis, cache, files, meanwhile)
     dataset = _without_refused(dataset, survey, {})
     dataset = _without_copies(dataset, survey)
     kinds = _usual_kinds(dataset, survey)
@@ -55,7 +58,8 @@ def admit(
     heard, notes = _common_band(profiles, analysis)
     takes = survey
     if heard != analysis or not hopeful:
-        takes = hear_all({p: contents[p] for p in _paths(dataset)}, extractors, heard, cache)
+        kept = {path: contents[path] for path in _paths(dataset)}
+        takes = hear_all(kept, extractors, heard, cache, files)
     poorest_hz = _poorest([profile.bandwidth_hz for profile in profiles])
     band_hz = min(poorest_hz, (analysis.rate_limit or MAX_RATE) / 2, Acoustic.top_hz)
     needs = {utterance: Need(kind, band_hz) for utterance, kind in kinds.items()}
@@ -74,6 +78,7 @@ def admit(
         notes=dataset.notes + notes + _refusal_notes(dataset),
         analysis=heard,
         needs=needs,
+        origin=files.digest if files else "",
         data_hash=digest(
             audio, dataset.y, dataset.classes, dataset.speakers, dataset.rows.metadata
         ),

@@ -16,7 +16,9 @@ from voxpath.cache import Cache
 from voxpath.decision import hull
 from voxpath.evaluation.dataset import Dataset
 from voxpath.evaluation.folds import Plan
-from voxpath.methods.attractor import HmmDissimilarity
+from voxpath.evaluation.predictions import Predictions
+from voxpath.evaluation.statistics import rejection_metrics
+from voxpath.methods.attractor import ChaosNeighbours, HmmDissimilarity
 from voxpath.methods.base import Method, Rows
 from voxpath.methods.fuzzy import Fuzzy
 from voxpath.methods.lpc import LpcDiscriminant
@@ -26,6 +28,8 @@ from voxpath.parallel import run_jobs
 from voxpath.training.train import Recipe, pose
 
 _GRID = list(itertools.product(range(3, 11), *[(2.0, 2.1, 2.2, 2.3, 2.4)] * 2))
+_HMM_GRID = list(itertools.product((5, 7, 10), (3, 5), (64, 128, 256)))
+"""Embedding dimensions, states and codebook sizes."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class Leak:
 
 def has_protocol(method: Method) -> bool:
     chui = isinstance(method, Fuzzy) and method.balancing == "cgan" and method.neighbours > 0
-    return chui or isinstance(method, LpcDiscriminant | HmmDissimilarity)
+    return chui or isinstance(method, LpcDiscriminant | HmmDissimilarity | ChaosNeighbours)
 
 
 def paper_protocol(
@@ -50,6 +54,8 @@ def paper_protocol(
         return _frames_at_random(method, dataset, plan, recipe)
     if isinstance(method, HmmDissimilarity):
         return _prototypes_outside_the_loop(method, dataset, recipe.seed)
+    if isinstance(method, ChaosNeighbours):
+        return _each_recording_left_out(method, dataset, recipe.seed)
     return _tuned_on_test_folds(method, dataset, plan, recipe.seed, cache)
 
 
@@ -82,15 +88,18 @@ def _frames_at_random(
 
     scores, truth = scored(design, test), y[test]
     figures = _figures(truth, _best_threshold(truth, scores), scores)
-    action = recipe.policy.decide(recipe.policy.fit(scores, truth), scores).action
-    accepted = action < scores.shape[1]
-    figures["reject_rate"] = float(1 - accepted.mean())
-    figures["cost"] = float(recipe.policy.costs.matrix(scores.shape[1])[action, truth].mean())
-    if accepted.any():
-        figures["accepted_accuracy"] = accuracy = float((action == truth)[accepted].mean())
-        figures["accepted_accuracy_half_width"] = metrics.accuracy_half_width(
-            accuracy, int(accepted.sum())
-        )
+    rule = recipe.policy.fit(scores, truth)
+    decided = recipe.policy.decide(rule, scores)
+    columns = {
+        "label": truth,
+        "decision": decided.action,
+        "decision_without_reject": decided.action_without_reject,
+        "score": scores[:, 1] - scores[:, 0],
+        **{f"p_{name}": decided.probabilities[:, k] for k, name in enumerate(dataset.classes)},
+    }
+    if recipe.policy.rule == "hull":
+        columns["reject_half_width"] = np.full(len(truth), recipe.policy.half_width(rule))
+    figures |= rejection_metrics(Predictions(dataset.classes, columns), recipe.policy.costs)
     # Single frames are harder than whole visits, so the like-for-like figure is per frame too.
     fold = np.repeat(plan.fold, [len(frames) for frames in visits])
     unseen = np.vstack([scored(fold != k, fold == k) for k in range(fold.max() + 1)])
@@ -104,19 +113,43 @@ def _frames_at_random(
 
 
 def _prototypes_outside_the_loop(method: HmmDissimilarity, dataset: Dataset, seed: int) -> Leak:
-    x, y = pose(method, dataset.rows, dataset.y, seed)[1].x, dataset.y
+    rows = dataset.rows.only(method.extractors())
+    settings = [dict(zip(("dimension", "states", "words"), c, strict=True)) for c in _HMM_GRID]
+    jobs = [(replace(method, **each), rows, dataset.y, seed) for each in settings]
+    cells = run_jobs(_score_hmm, jobs, "Leaky grid")
+    table = [
+        each | {name: cell[name] for name in ("accuracy", "tnr", "tpr", "auc")}
+        for each, cell in zip(settings, cells, strict=True)
+    ]
+    description = (
+        f"The best of {len(cells)} settings, each with its codebook, prototypes and threshold "
+        "chosen once, outside leave-one-out over recordings"
+    )
+    return Leak(description, max(cells, key=lambda cell: cell["accuracy"]), table)
+
+
+def _score_hmm(method: HmmDissimilarity, rows: Rows, y: Array, seed: int) -> dict[str, float]:
+    x = pose(method, rows, y, seed)[1].x
     between, random = method.dissimilarities(x, x), np.random.default_rng(seed)
     members = (random.permutation(np.flatnonzero(y == k)) for k in range(y.max() + 1))
-    pool = np.concatenate([rows[: round(0.7 * len(rows))] for rows in members])
+    pool = np.concatenate([each[: round(0.7 * len(each))] for each in members])
     points = between[:, pool[select_prototypes(between[np.ix_(pool, pool)], y[pool], method.gamma)]]
+    return _leave_one_out(points, y, method.neighbours)
+
+
+def _each_recording_left_out(method: ChaosNeighbours, dataset: Dataset, seed: int) -> Leak:
+    points = pose(method, dataset.rows, dataset.y, seed)[1].x
+    description = "Leave-one-out over recordings, with the threshold picked on their scores"
+    return Leak(description, _leave_one_out(points, dataset.y, method.neighbours))
+
+
+def _leave_one_out(points: Array, y: Array, neighbours: int) -> dict[str, float]:
     others = ~np.eye(len(y), dtype=bool)
     scores = np.vstack(
-        [nearest_scores(points[~rest], points[rest], y[rest], method.neighbours) for rest in others]
+        [nearest_scores(points[~rest], points[rest], y[rest], neighbours) for rest in others]
     )
-    description = (
-        "Codebook, prototypes and threshold chosen once, outside leave-one-out over recordings"
-    )
-    return Leak(description, _figures(y, _best_threshold(y, scores), scores))
+    predicted = _best_threshold(y, scores)
+    return _figures(y, predicted, scores) | {"accuracy": float(np.mean(predicted == y))}
 
 
 def _tuned_on_test_folds(

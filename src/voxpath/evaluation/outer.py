@@ -37,7 +37,7 @@ def cross_validate(
     """Test each method on every split and fit it for shipping. Each finished fit is cached."""
     splits = [*plan.splits, (plan.shipped, None)]
     utterances, y, speakers = len(dataset.utterances), dataset.y, dataset.speakers
-    context = digest(code_digest(), dataset.data_hash, dataset.analysis, y, recipe)
+    context = digest(code_digest(), dataset.data_hash, dataset.origin, dataset.analysis, y, recipe)
     keys = {
         name: [digest(context, method, *split) for split in splits]
         for name, method in methods.items()
@@ -83,7 +83,10 @@ def _fit_and_test(
         x = fitted.transform(unseen)
         scores = fitted.score(x)
         result = dataclasses.asdict(fitted.decide(scores, recipe.policy)) | {"scores": scores}
-        result |= nest("grade", fitted.grades(x))
+        result |= nest("column", fitted.grades(x))
+        if recipe.policy.rule == "hull":
+            half = recipe.policy.half_width(part("policy", fitted.arrays))
+            result["column.reject_half_width"] = np.full(len(x), half)
         result |= nest(
             "shuffled", _shuffle_inputs(fitted, x, np.array(method.input_names(utterances)), recipe)
         )

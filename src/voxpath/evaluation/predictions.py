@@ -67,7 +67,7 @@ class Predictions:
             "decision_without_reject": decided["action_without_reject"],
             "confidence": decided["balanced"].max(axis=1),
             "score": decided["scores"][:, 1:].max(axis=1) - decided["scores"][:, 0],
-            **part("grade", decided),
+            **part("column", decided),
             "diagnosis": np.array(["; ".join(visit.diagnoses) for visit in visits]),
             "corpus": np.array([visit.corpus for visit in visits]),
         }

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import msgspec
 from voxpath.errors import VoxpathError
 from voxpath.evaluation.leaky import Leak
 from voxpath.evaluation.predictions import Predictions
+from voxpath.evaluation.statistics import compare_methods
 
 FORMAT = 1
 MANIFEST = "run.json"
@@ -49,6 +51,13 @@ class Results:
     metrics: dict[str, dict[str, float]]
     predictions: dict[str, Predictions] = field(repr=False)
     leaks: dict[str, Leak] = field(default_factory=dict, repr=False)
+    url: str = ""
+    """Where the MLflow UI shows the runs of this experiment. Only `train` knows it."""
+
+    @cached_property
+    def comparison(self) -> list[dict[str, Any]]:
+        """The paired tests of each method against each rival."""
+        return compare_methods(self.predictions, self.info.seed)
 
 
 def read_info(folder: Path) -> RunInfo:

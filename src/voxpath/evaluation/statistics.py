@@ -9,10 +9,12 @@ import numpy as np
 
 from voxpath import metrics
 from voxpath.arrays import Array
+from voxpath.decision import hull
 from voxpath.decision.costs import Costs
 from voxpath.evaluation.predictions import Predictions
 
 COMPARISON_COLUMNS = ("method", "rival", "difference", "low", "high", "wilcoxon_p", "holm_p")
+ROC_GRID = np.linspace(0, 1, 101)
 
 
 def summarise(table: Predictions, costs: Costs, seed: int) -> dict[str, float]:
@@ -47,11 +49,15 @@ def summarise(table: Predictions, costs: Costs, seed: int) -> dict[str, float]:
             )
     for name, draws in resampled.items():
         values[f"{name}_low"], values[f"{name}_high"] = metrics.interval(draws)
-    values |= _rejection(table, costs)
+    return _defined(values) | rejection_metrics(table, costs)
+
+
+def _defined(values: Mapping[str, float]) -> dict[str, float]:
     return {name: value for name, value in values.items() if math.isfinite(value)}
 
 
-def _rejection(table: Predictions, costs: Costs) -> dict[str, float]:
+def rejection_metrics(table: Predictions, costs: Costs) -> dict[str, float]:
+    """What the least costly decisions achieve, with and without the option to refer."""
     y, decision, classes = table.y, table["decision"], len(table.classes)
     matrix, accepted = costs.matrix(classes), decision < classes
     values = {
@@ -61,10 +67,19 @@ def _rejection(table: Predictions, costs: Costs) -> dict[str, float]:
         "miss_rate": float(np.mean(decision[y > 0] == 0)),
         "false_alarm_rate": float(np.mean((accepted & (decision > 0))[y == 0])),
     }
+    values["tnr_without_reject"], values["tpr_without_reject"] = metrics.tnr_tpr(
+        y, table["decision_without_reject"], classes
+    )
     if accepted.any():
         values["accepted_uar"] = metrics.uar(y[accepted], decision[accepted])
         values["accepted_tnr"], values["accepted_tpr"] = metrics.tnr_tpr(
             y[accepted], decision[accepted], classes
+        )
+        if len(set(y[accepted])) == classes:
+            values["accepted_auc"] = metrics.macro_auc(y[accepted], table.probabilities[accepted])
+    if "reject_half_width" in table.columns:
+        values["auc_with_reject"] = hull.auc_with_rejection(
+            y > 0, table["score"], table["reject_half_width"]
         )
     answers = {
         "accuracy": table["decision_without_reject"] == y,
@@ -74,7 +89,7 @@ def _rejection(table: Predictions, costs: Costs) -> dict[str, float]:
         if len(right):
             values[name] = float(right.mean())
             values[f"{name}_half_width"] = metrics.accuracy_half_width(values[name], len(right))
-    return values
+    return _defined(values)
 
 
 def refusal_metrics(table: Predictions, refused: Mapping[str, int]) -> dict[str, float]:
@@ -92,6 +107,12 @@ def uar_at_coverage(table: Predictions, coverage: float) -> float:
     return metrics.uar(table.y[surest], table["predicted"][surest])
 
 
+def detection_rates(table: Predictions) -> Array:
+    """The ROC of healthy against any disorder, at the false alarm rates of `ROC_GRID`."""
+    _, false_alarms, detections = hull.roc(table.y > 0, table.p_disorder).T
+    return np.asarray(detections[np.searchsorted(false_alarms, ROC_GRID + 1e-12) - 1])
+
+
 def fold_eqa(table: Predictions) -> Array:
     """(TNR + TPR) / 2 in each outer fold."""
     folds = (table["fold"] == k for k in np.unique(table["fold"]))
@@ -103,7 +124,8 @@ def compare_methods(tables: Mapping[str, Predictions], seed: int) -> list[dict[s
     """Each method against each rival, on the same visits and folds.
 
     The difference in UAR has a paired speaker bootstrap interval. The Wilcoxon test on per-fold EQA
-    is two-sided, and Holm's correction runs over the rivals of one method.
+    is two-sided, and Holm's correction runs over the rivals of one method. `one_sided_p` is Chui
+    et al.'s test, uncorrected, of whether the method beats the rival.
     """
     first = next(iter(tables.values()))
     weights = metrics.bootstrap_weights(first.speakers, seed)
@@ -121,5 +143,6 @@ def compare_methods(tables: Mapping[str, Predictions], seed: int) -> list[dict[s
         ):
             low, high = metrics.interval(draws[method] - draws[rival])
             cells = (method, rival, uar[method] - uar[rival], low, high, p, adjusted)
-            rows.append(dict(zip(COMPARISON_COLUMNS, cells, strict=True)))
+            one_sided = metrics.wilcoxon_p(eqa[method] - eqa[rival], greater=True)
+            rows.append(dict(zip(COMPARISON_COLUMNS, cells, strict=True), one_sided_p=one_sided))
     return rows

@@ -29,26 +29,22 @@ class Comparison:
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
         """A page with the tables and overlaid ROC curves."""
-        from voxpath.reports.pages import check_page_path, page
+        from voxpath.reports.pages import Part, check_page_path, page
         from voxpath.reports.run import overview_figure
 
         check_page_path(Path(path))
         tests = (
             "95% paired bootstrap over speakers; two-sided Wilcoxon test on per-fold EQA; "
-            "Holm's correction over a method's rivals."
+            "Holm's correction over a method's rivals. The one-sided p is uncorrected."
         )
-        sections = {
-            "Ranking": ("All on the same visits and folds.", tables.ranking(self.metrics)),
-            "Paired tests": (tests, tables.pairs(self.pairs)),
-        }
-        figure = overview_figure(self.predictions)
-        content = page(
-            "tables.html",
-            title="Comparison of runs",
-            notes=self.notes,
-            sections=sections,
-            figure=figure,
-        )
+        curves = {"ROC curves": overview_figure(self.predictions)}
+        parts = [
+            Part(
+                "Ranking", "All on the same visits and folds.", tables.ranking(self.metrics), curves
+            ),
+            Part("Paired tests", tests, tables.pairs(self.pairs)),
+        ]
+        content = page("tables.html", title="Comparison of runs", notes=self.notes, parts=parts)
         write_atomically(Path(path), content)
 
 

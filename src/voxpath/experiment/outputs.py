@@ -9,7 +9,7 @@ import numpy as np
 
 from voxpath import __version__
 from voxpath.arrays import Arrays, part
-from voxpath.decision.hull import roc
+from voxpath.audio.read import content_hash
 from voxpath.decision.policy import Policy
 from voxpath.detector import card
 from voxpath.detector.fitted import Fitted
@@ -21,7 +21,7 @@ from voxpath.evaluation.folds import Plan
 from voxpath.evaluation.outer import Outcome
 from voxpath.evaluation.predictions import Predictions
 from voxpath.evaluation.results import Results
-from voxpath.evaluation.statistics import COMPARISON_COLUMNS, compare_methods
+from voxpath.evaluation.statistics import COMPARISON_COLUMNS, ROC_GRID, detection_rates
 from voxpath.experiment.publish import as_json
 from voxpath.experiment.settings import Experiment
 from voxpath.features.clinical import MODEL_MEASURES, Clinical, measure_columns
@@ -58,7 +58,7 @@ def run_files(
     from voxpath.reports.run import method_section, overview_figure, run_report
 
     info, excluded, policy = results.info, dataset.excluded, settings.decision
-    comparison = compare_methods(results.predictions, info.seed)
+    comparison = results.comparison
     marks = {
         "synthetic voices": info.synthetic,
         "from a LEAKY run": info.leaky,
@@ -89,6 +89,8 @@ def run_files(
         own["subgroups.csv"] = to_csv(sections[name].subgroups, audit.GROUP_COLUMNS).encode()
         if search := part("pareto_front", outcome.exhibits):
             own["pareto_front.csv"] = _search_csv(methods[name], search)
+        if moments := sections[name].moments:
+            own["moments.csv"] = to_csv(moments, list(moments[0])).encode()
         if not settings.controls:
             caveats = [
                 audit.verdict(name, comparison),
@@ -116,6 +118,16 @@ def measures_csv(dataset: Dataset) -> bytes:
     return to_csv(rows, ("visit", "utterance", *MODEL_MEASURES, "reason")).encode()
 
 
+def recordings_csv(dataset: Dataset) -> bytes:
+    """Whose recording each name in `FeatureFiles` stands for."""
+    rows = [
+        {"visit": visit.id, "utterance": name, "sha256": content_hash(visit.recordings[name])}
+        for visit in dataset.visits
+        for name in dataset.utterances
+    ]
+    return to_csv(rows, ("visit", "utterance", "sha256")).encode()
+
+
 def _traits(dataset: Dataset, plan: Plan) -> Arrays:
     rows, tested = dataset.rows, plan.fold >= 0
     measures = rows.values(Clinical())[tested, 0][:, measure_columns(*HEADLINE)]
@@ -124,11 +136,9 @@ def _traits(dataset: Dataset, plan: Plan) -> Arrays:
 
 def _roc_csv(predictions: Mapping[str, Predictions]) -> bytes:
     """On a common grid of false alarm rates, which suits `dvc plots`."""
-    grid, columns = np.linspace(0, 1, 101), {}
-    for name, table in predictions.items():
-        _, false_alarms, detections = roc(table.y > 0, table.p_disorder).T
-        columns[name] = detections[np.searchsorted(false_alarms, grid + 1e-12) - 1]
-    columns = {"false_alarm_rate": grid} | columns
+    columns = {"false_alarm_rate": ROC_GRID} | {
+        name: detection_rates(table) for name, table in predictions.items()
+    }
     rows = np.column_stack(list(columns.values())).round(4).tolist()
     return to_csv((dict(zip(columns, row, strict=True)) for row in rows), list(columns)).encode()
 

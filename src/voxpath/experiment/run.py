@@ -15,6 +15,7 @@ import numpy as np
 from voxpath import __version__
 from voxpath.cache import Cache
 from voxpath.corpora.base import Corpus
+from voxpath.corpora.snapshot import read_snapshot
 from voxpath.detector.card import AGE_INPUT, SYNTHETIC
 from voxpath.errors import ConfigError, CorpusError, TrackingError
 from voxpath.evaluation import leaky
@@ -29,6 +30,7 @@ from voxpath.evaluation.statistics import refusal_metrics, summarise
 from voxpath.experiment.outputs import TOP_FILES, run_files
 from voxpath.experiment.publish import as_json, check_output, published
 from voxpath.experiment.settings import Experiment
+from voxpath.hearing.files import FeatureFiles
 from voxpath.methods.base import Method
 from voxpath.parallel import Chore, workers
 from voxpath.settings import parse_kind
@@ -48,14 +50,12 @@ class Setup:
     """Without features."""
     methods: dict[str, Method]
 
-    @property
-    def private(self) -> bool:
-        return not all(corpus.public for corpus in self.corpus.members())
-
-    def hear(self, cache: Cache, meanwhile: Chore = None) -> Dataset:
+    def hear(
+        self, cache: Cache, files: FeatureFiles | None = None, meanwhile: Chore = None
+    ) -> Dataset:
         """The dataset with its features, once it is clear that their form hides no label."""
         extractors = [e for method in self.methods.values() for e in method.extractors()]
-        dataset = admit(self.dataset, extractors, self.settings.features, cache, meanwhile)
+        dataset = admit(self.dataset, extractors, self.settings.features, cache, files, meanwhile)
         plan_folds(dataset, self.settings.cv, self.settings.seed)  # refusals may leave too few
         differences = differences_in_form(dataset)
         if differences and not self.settings.cv.allow_unlike_forms:
@@ -78,12 +78,16 @@ def set_up(settings: Experiment) -> Setup:
     }
     cv, paper = settings.cv, settings.protocol == "paper"
     if paper and not any(map(leaky.has_protocol, methods.values())):
-        raise ConfigError("protocol=paper needs one of cgan_ifcm, lpc_linear and hmm_dissimilarity")
+        raise ConfigError(
+            "protocol=paper needs cgan_ifcm, lpc_linear, hmm_dissimilarity or chaos_knn"
+        )
     if cv.balance_age and (
         deaf := [name for name, method in methods.items() if not method.weighted]
     ):
         raise ConfigError(f"cv.balance_age weighs visits, which {', '.join(deaf)} cannot do")
-    dataset = select(corpus, settings.task, settings.utterances)
+    copy = settings.versioned.corpus
+    listing = read_snapshot(Path(copy)) if copy else corpus.load(settings.utterances or ())
+    dataset = select(listing, settings.task, settings.utterances)
     plan_folds(dataset, cv, settings.seed)
     if settings.decision.rule == "hull" and len(dataset.classes) > 2:
         raise ConfigError("decision=hull is for two classes; use decision=bayes or task=binary")
@@ -113,6 +117,8 @@ def run_experiment(settings: Experiment, label: str) -> Results:
         control=bool(settings.controls),
     )
     setup = set_up(settings)
+    private, versioned = setup.corpus.private, settings.versioned.features
+    features = FeatureFiles.read(Path(versioned)) if versioned else None
     print(_announcement(setup), file=sys.stderr)
     marks = ["LEAKY"] if settings.protocol == "paper" else []
     if any(corpus.synthetic for corpus in setup.corpus.members()):
@@ -127,19 +133,20 @@ def run_experiment(settings: Experiment, label: str) -> Results:
 
             name = " ".join([*marks, label])
             return stack.enter_context(
-                tracked(settings.tracking.uri, settings.name, name, private=setup.private)
+                tracked(settings.tracking.uri, settings.name, name, private=private)
             )
 
         with workers(settings.jobs, settings.dask_scheduler):
-            results, outcomes, files = _evaluate(setup, setup.hear(cache, tracking), out, cache)
-        share = settings.tracking.share_visits or not setup.private
-        with published(out, files, private=setup.private):
+            dataset = setup.hear(cache, features, tracking)
+            results, outcomes, files = _evaluate(setup, dataset, out, cache)
+        share = settings.tracking.share_visits or not private
+        with published(out, files, private=private):
             try:
                 tracking().log(results, _loss_curves(outcomes), share_visits=share)
             except TrackingError as error:
                 advice = f"The results are safe in {out}. Run again to log them."
                 raise TrackingError(f"{error}\n{advice}") from error
-    return results
+        return dataclasses.replace(results, url=tracking().url)
 
 
 def _announcement(setup: Setup) -> str:

@@ -23,6 +23,13 @@ class Tracking(Settings, frozen=True):
     """Send predictions, reports and models of a private corpus to a tracking server."""
 
 
+class Versioned(Settings, frozen=True):
+    """Folders that earlier stages of `dvc.yaml` wrote, to read in place of the originals."""
+
+    corpus: str | None = None
+    features: str | None = None
+
+
 class Experiment(Settings, frozen=True):
     """One run. `corpus` and `methods` are validated as the kinds that they name."""
 
@@ -41,6 +48,7 @@ class Experiment(Settings, frozen=True):
     protocol: Literal["honest", "paper"]
     jobs: Annotated[int, Meta(ge=-1)]
     dask_scheduler: str | None
+    versioned: Versioned = Versioned()
 
     def __post_init__(self) -> None:
         if self.jobs == 0:

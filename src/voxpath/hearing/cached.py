@@ -9,6 +9,7 @@ from voxpath.errors import AudioError
 from voxpath.features.extractor import Extractor
 from voxpath.features.screening import Screen
 from voxpath.features.voice import Analysis
+from voxpath.hearing.files import FeatureFiles
 from voxpath.hearing.take import Take, hear
 from voxpath.parallel import Chore, run_jobs
 from voxpath.versions import features_digest
@@ -32,14 +33,17 @@ def hear_all(
     extractors: Sequence[Extractor],
     analysis: Analysis,
     cache: Cache,
+    files: FeatureFiles | None = None,
     meanwhile: Chore = None,
 ) -> dict[Path, Take]:
-    """Read what the cache has, and have the workers compute and store the rest."""
+    """Read what `files` or the cache have, and have the workers compute the rest. Both gain it."""
     keys = {e: digest(e, features_digest(), analysis) for e in (Screen(), *extractors)}
+    filed = {e: files.of(e, analysis) if files else {} for e in keys}
     takes, pending = {}, []
     for path, content in contents.items():
         entries = {extractor: digest(content, key) for extractor, key in keys.items()}
-        found = {e: arrays for e, key in entries.items() if (arrays := cache.get(key)) is not None}
+        stored = {e: filed[e].get(content) or cache.get(key) for e, key in entries.items()}
+        found = {e: arrays for e, arrays in stored.items() if arrays is not None}
         takes[path] = Take(str(path), features=found)
         missing = {e: key for e, key in entries.items() if e not in found}
         refused = Screen() in found and takes[path].refusal()
@@ -50,6 +54,9 @@ def hear_all(
     heard = (t for batch in run_jobs(_hear_batch, batches, "Features", meanwhile) for t in batch)
     for (path, _), new in zip(pending, heard, strict=True):
         takes[path] = Take(str(path), features=takes[path].features | new.features, error=new.error)
+    for path, take in takes.items():
+        for extractor, arrays in take.features.items():
+            filed[extractor][contents[path]] = arrays
     return takes
 
 

@@ -94,7 +94,7 @@ class HmmDissimilarity(Method, frozen=True, tag="hmm"):
             [np.flatnonzero((problem.y > 0) == ill)[:_PORTRAITS] for ill in (0, 1)]
         )
         visits = rows.features[self.attractor]
-        points = [embed(visits[i][0]["series"], int(learned["delay"]), 2) for i in shown]
+        points = [embed(visits[i][0]["series"], int(learned["delay"]), 3) for i in shown]
         return nest("phase_portraits", {"points": np.array(points), "y": problem.y[shown]})
 
 
@@ -125,3 +125,6 @@ class ChaosNeighbours(Method, frozen=True, tag="chaos"):
 
     def input_names(self, utterances: int) -> list[str]:
         return ["Lyapunov exponent", "correlation dimension"] * utterances
+
+    def exhibits(self, rows: Rows, learned: Arrays, problem: Problem) -> Arrays:
+        return nest("feature_space", {"x": rows.values(self.chaos)[:, 0], "y": problem.y})

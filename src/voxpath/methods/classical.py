@@ -1,4 +1,4 @@
-"""The comparators: a random forest and an SVM on the four measures, and age and sex alone."""
+"""The comparators: a random forest, SVMs on the four measures and on MFCCs, and age and sex alone."""
 
 from typing import ClassVar
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from voxpath.arrays import Array, Arrays, balanced_weights
 from voxpath.features.extractor import Extractor
+from voxpath.features.mfcc import COEFFICIENTS, Mfcc
 from voxpath.methods.base import Method, Problem, Rows
 from voxpath.methods.four_measures import FourMeasures
 from voxpath.models.forest import fit_forest, forest_probabilities
@@ -50,6 +51,23 @@ class Svm(FourMeasures, Method, frozen=True, tag="svm"):
 
     def score(self, state: Arrays, x: Array) -> Array:
         return kernel_scores(state, x)
+
+
+class MfccSvm(Svm, frozen=True, tag="mfcc_svm"):
+    """`mfcc_svm`: the field's usual baseline."""
+
+    def extractors(self) -> tuple[Extractor, ...]:
+        return (Mfcc(),)
+
+    def learn_transform(self, rows: Rows, seed: int) -> Arrays:
+        return fit_scaler(rows.values(Mfcc()).reshape(len(rows.age), -1))
+
+    def transform(self, learned: Arrays, rows: Rows) -> Array:
+        return scale(learned, rows.values(Mfcc()).reshape(len(rows.age), -1), 4)
+
+    def input_names(self, utterances: int) -> list[str]:
+        groups = [f"{track} {of}" for track in ("MFCC", "Δ", "ΔΔ") for of in ("means", "spread")]
+        return [group for group in groups for _ in range(COEFFICIENTS)] * utterances
 
 
 class Demographics(Method, frozen=True, tag="demographics"):

@@ -1,12 +1,17 @@
 """Figures of the saved model's training, from the arrays that `Method.exhibits` names."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from voxpath.arrays import Arrays
 from voxpath.reports.canvas import COLOURS, axes
+
+MOMENT_COLUMNS = ("measure", "class", "visits", "mean", "sd", "skewness", "excess_kurtosis")
+_CHAOS = ("Largest Lyapunov exponent, per sample", "Correlation dimension")
+_MAX_POINTS = 1000
 
 
 def pareto_front(figure: Figure, arrays: Arrays, classes: list[str]) -> None:
@@ -46,13 +51,38 @@ def generated(figure: Figure, arrays: Arrays, classes: list[str]) -> None:
 
 
 def phase_portraits(figure: Figure, arrays: Arrays, classes: list[str]) -> None:
-    figure.suptitle("Phase portraits: x(t) against x(t + τ)", size=10)
-    figure.subplots_adjust(0.02, 0.02, 0.98, 0.82, 0.1)
-    panels = np.ravel(figure.subplots(1, len(arrays["y"])))
+    figure.suptitle("Phase portraits: x(t), x(t + τ) and x(t + 2τ)", size=10)
+    figure.subplots_adjust(0.01, 0.01, 0.99, 0.82, 0.02)
+    panels = np.ravel(figure.subplots(1, len(arrays["y"]), subplot_kw={"projection": "3d"}))
     for ax, points, k in zip(panels, arrays["points"], arrays["y"], strict=True):
         ax.plot(*points.T, linewidth=0.3, color=COLOURS[k % len(COLOURS)])
         ax.set_title(classes[k], size=8)
-        ax.set_axis_off()
+        ax.set(xticks=[], yticks=[], zticks=[])
+
+
+def feature_space(figure: Figure, arrays: Arrays, classes: list[str]) -> None:
+    ax = axes(figure, "The two nonlinear measures", *_CHAOS)
+    for k, name in enumerate(classes):
+        points = arrays["x"][arrays["y"] == k][:_MAX_POINTS]
+        marker = "x" if k else "o"
+        ax.plot(*points.T, marker, markersize=3, fillstyle="none", alpha=0.6, label=name)
+    ax.legend()
+
+
+def moments(arrays: Arrays, classes: list[str]) -> list[dict[str, Any]]:
+    """The table that goes with `feature_space`."""
+    from scipy.stats import describe
+
+    rows = []
+    for measure, column in zip(_CHAOS, arrays["x"].T, strict=True):
+        for k, name in enumerate(classes):
+            values = column[(arrays["y"] == k) & np.isfinite(column)]
+            if len(values) > 1:
+                of = describe(values)
+                figures = map(float, (of.mean, of.variance**0.5, of.skewness, of.kurtosis))
+                cells = (measure, name, len(values), *figures)
+                rows.append(dict(zip(MOMENT_COLUMNS, cells, strict=True)))
+    return rows
 
 
 EXHIBITS: dict[str, tuple[Callable[..., None], tuple[float, float]]] = {
@@ -60,4 +90,5 @@ EXHIBITS: dict[str, tuple[Callable[..., None], tuple[float, float]]] = {
     "gan_losses": (gan_losses, (4.2, 3.5)),
     "generated": (generated, (8.4, 3.5)),
     "phase_portraits": (phase_portraits, (8.4, 1.9)),
+    "feature_space": (feature_space, (4.2, 3.5)),
 }

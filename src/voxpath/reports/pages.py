@@ -1,6 +1,8 @@
 """Fill a template. Every value is escaped, and pages may load nothing and run nothing."""
 
 import base64
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,17 @@ import jinja2
 from voxpath import __version__
 from voxpath.detector.card import NOT_A_DEVICE
 from voxpath.errors import ConfigError
-from voxpath.reports.tables import caption, cell, with_interval
+from voxpath.reports.tables import Table, caption, cell, with_interval
+
+
+@dataclass(frozen=True)
+class Part:
+    """One heading of `tables.html`. `figures` are SVGs by name."""
+
+    title: str
+    text: str
+    table: Table | None
+    figures: Mapping[str, bytes] = field(default_factory=dict)
 
 
 @cache

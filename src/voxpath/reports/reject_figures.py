@@ -55,16 +55,14 @@ def hull_without_rejection(figure: Figure, table: Predictions, policy: Policy) -
 
 
 def hull_with_rejection(figure: Figure, table: Predictions, policy: Policy) -> None:
-    curve, _, _, lower, upper = _setting(table, policy)
-    score, y = table["score"], table.y
-    half = (min(upper, score.max()) - max(lower, score.min())) / 2 if lower < upper else 0
-    sweep = np.quantile(score, np.linspace(0, 1, 101))
-    rates = [_accepted_rates(hull.apply_thresholds(score, t - half, t + half), y) for t in sweep]
-    known = sorted({(0.0, 0.0), (1.0, 1.0), *(pair for pair in rates if not np.isnan(pair[0]))})
-    corners = hull.convex_hull(np.column_stack([np.zeros(len(known)), known]))
+    y = table.y
+    curve = hull.roc(y > 0, table["score"])
+    accepted = hull.roc_with_rejection(y > 0, table["score"], table["reject_half_width"])
+    areas = [np.trapezoid(points[:, 2], points[:, 1]) for points in (curve, accepted)]
     ax = axes(figure, "ROC among accepted visits", "P_FA", "P_D", unit=True)
-    ax.plot(*curve.T[1:], color="0.6", label="without rejection")
-    ax.plot(*np.transpose(rates), label=f"with rejection, ϑ = {half:.2f}")
+    ax.plot(*curve.T[1:], color="0.6", label=f"without rejection, AUC {areas[0]:.3f}")
+    ax.plot(*accepted.T[1:], label=f"with rejection, AUC {areas[1]:.3f}")
+    corners = hull.convex_hull(accepted)
     ax.plot(*corners.T[1:], "--", color="black", linewidth=0.8, label="its convex hull")
     for column, marker in (("decision_without_reject", "s"), ("decision", "o")):
         label = f"out of fold, {np.mean(table[column] == 2):.0%} referred"
@@ -73,24 +71,41 @@ def hull_with_rejection(figure: Figure, table: Predictions, policy: Policy) -> N
 
 
 def reject_probability(figure: Figure, table: Predictions, policy: Policy) -> None:
+    """Their Fig. 3(a)."""
     _, _, _, lower, upper = _setting(table, policy)
-    score = np.sort(table["score"])
-    span = np.ptp(score) or 1.0
-    centre, half = np.meshgrid(np.linspace(0, span, 50) + score[0], np.linspace(0, span / 3, 30))
-    share = (np.searchsorted(score, centre + half) - np.searchsorted(score, centre - half)) / len(
-        score
-    )
+    centres = _sweep(table)
+    centre, half = np.meshgrid(centres, np.linspace(0, np.ptp(centres) / 3, 30))
     ax = axes(figure, "Probability of rejection", "Threshold t", "Half-width ϑ")
-    figure.colorbar(ax.contourf(centre, half, share, np.linspace(0, 1, 11), cmap="Blues"))
-    if np.isfinite([lower, upper]).all():
-        ax.plot(
-            (lower + upper) / 2,
-            (upper - lower) / 2,
-            "o",
-            color=COLOURS[1],
-            clip_on=False,
-            label="least cost",
-        )
+    chosen = ((lower + upper) / 2, (upper - lower) / 2)
+    _contours(ax, centre, half, _share_between(table, centre - half, centre + half), chosen)
+
+
+def reject_region(figure: Figure, table: Predictions, policy: Policy) -> None:
+    """Their Fig. 3(b)."""
+    _, _, _, lower, upper = _setting(table, policy)
+    t1, t2 = np.meshgrid(_sweep(table), _sweep(table))
+    ax = axes(
+        figure, "Probability of rejection, any t2 ≥ t1", "Lower threshold t1", "Upper threshold t2"
+    )
+    share = np.where(t2 >= t1, _share_between(table, t1, t2), np.nan)
+    _contours(ax, t1, t2, share, (lower, upper))
+
+
+def _sweep(table: Predictions) -> Array:
+    score = table["score"]
+    return np.asarray(score.min() + np.linspace(0, np.ptp(score) or 1.0, 50))
+
+
+def _share_between(table: Predictions, lower: Array, upper: Array) -> Array:
+    score = np.sort(table["score"])
+    counts = np.searchsorted(score, upper, "right") - np.searchsorted(score, lower, "right")
+    return np.asarray(counts / len(score))
+
+
+def _contours(ax: Axes, x: Array, y: Array, share: Array, chosen: tuple[float, float]) -> None:
+    ax.figure.colorbar(ax.contourf(x, y, share, np.linspace(0, 1, 11), cmap="Blues"))
+    if np.isfinite(chosen).all():
+        ax.plot(*chosen, "o", color=COLOURS[1], clip_on=False, label="least cost")
         ax.legend(loc="upper left", frameon=True)
 
 
@@ -98,4 +113,5 @@ FIGURES = {
     "roc_hull": hull_without_rejection,
     "roc_with_rejection": hull_with_rejection,
     "reject_probability": reject_probability,
+    "reject_region": reject_region,
 }

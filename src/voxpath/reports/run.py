@@ -13,8 +13,9 @@ from voxpath.evaluation.predictions import Predictions
 from voxpath.evaluation.results import Results
 from voxpath.reports import figures, reject_figures, tables
 from voxpath.reports.canvas import render
-from voxpath.reports.exhibits import EXHIBITS
+from voxpath.reports.exhibits import EXHIBITS, MOMENT_COLUMNS, moments
 from voxpath.reports.pages import page
+from voxpath.reports.published import beside_published
 from voxpath.visits import Exclusion
 
 
@@ -25,6 +26,7 @@ class Section:
     figures: dict[str, bytes]
     subgroups: list[dict[str, Any]]
     reliance: dict[str, float]
+    moments: list[dict[str, Any]]
 
 
 def method_section(
@@ -54,7 +56,9 @@ def method_section(
     for name, (exhibit, size) in EXHIBITS.items():
         if arrays := part(name, exhibits):
             drawn[name] = render(partial(exhibit, arrays=arrays, classes=table.classes), size, mark)
-    return Section(drawn, audit.subgroups(table), reliance)
+    space = part("feature_space", exhibits)
+    described = moments(space, table.classes) if space else []
+    return Section(drawn, audit.subgroups(table), reliance, described)
 
 
 def overview_figure(predictions: Mapping[str, Predictions], mark: str = "") -> bytes:
@@ -78,6 +82,7 @@ def run_report(
             "caveats": audit.age_caveat(sections[name].subgroups),
             "figures": sections[name].figures,
             "subgroups": tables.Table.of(sections[name].subgroups, titles, 2),
+            "moments": tables.Table.of(sections[name].moments, {c: c for c in MOMENT_COLUMNS}),
             "pairs": tables.pairs(row for row in comparison if row["method"] == name),
         }
         for name in results.info.methods
@@ -90,8 +95,9 @@ def run_report(
         overview=overview,
         methods=methods,
         leaks=results.leaks,
+        published=beside_published([results], unrun=False),
         metrics=results.metrics,
-        grids={name: _grid(leak.table) for name, leak in results.leaks.items() if leak.table},
+        grids={name: tables.grid(leak.table) for name, leak in results.leaks.items() if leak.table},
         excluded=tables.Table(
             ("reason", "count"), [(r, str(n)) for r, n in commonest_reasons(excluded)]
         ),
@@ -111,12 +117,3 @@ def _classes(results: Results) -> tables.Table:
         for name, labels in info.labels.items()
     ]
     return tables.Table(("class", "visits judged", "refused", "labels"), rows)
-
-
-def _grid(cells: list[dict[str, Any]]) -> tables.Table:
-    """Chui et al.'s layout: TNR / TPR by exponents (rows) and clusters (columns)."""
-    rows: dict[tuple[float, float], list[str]] = {}
-    for c in cells:
-        rows.setdefault((c["omega_n"], c["omega_0"]), []).append(f"{c['tnr']:.2f} / {c['tpr']:.2f}")
-    header = ["ωn", "ω0", *(f"Nc = {n}" for n in sorted({c["clusters"] for c in cells}))]
-    return tables.Table(header, [[*map(str, exponents), *row] for exponents, row in rows.items()])

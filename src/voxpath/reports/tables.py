@@ -1,6 +1,7 @@
 """One table, shown as text, HTML or LaTeX."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -78,4 +79,21 @@ def pairs(comparison: Iterable[Mapping[str, Any]]) -> Table:
         "low": "low",
         "high": "high",
     }
-    return Table.of(comparison, titles | {"wilcoxon_p": "Wilcoxon p", "holm_p": "Holm p"})
+    tests = {"wilcoxon_p": "Wilcoxon p", "holm_p": "Holm p", "one_sided_p": "one-sided p"}
+    return Table.of(comparison, titles | tests)
+
+
+def grid(cells: Sequence[Mapping[str, Any]]) -> Table:
+    """The cells of a `leaky_grid.csv`, laid out as in their paper."""
+    rows: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+    hmm = "words" in cells[0]
+    for c in cells:
+        if hmm:
+            title, text = f"accuracy, {c['words']} words", cell(float(c["accuracy"]))
+            rows[str(c["dimension"]), str(c["states"])][title] = text
+        else:
+            title, text = f"Nc = {c['clusters']}", f"{float(c['tnr']):.2f} / {float(c['tpr']):.2f}"
+            rows[str(c["omega_n"]), str(c["omega_0"])][title] = text
+    keys = ("dimension", "states") if hmm else ("TNR / TPR at ωn", "ω0")
+    header = [*keys, *next(iter(rows.values()))]
+    return Table(header, [[*key, *row.values()] for key, row in rows.items()])

@@ -1,5 +1,6 @@
 """One parent run per experiment, with a child per method."""
 
+import math
 import os
 import subprocess
 import time
@@ -7,12 +8,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
+from urllib.parse import urlsplit
 
-from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, LoggedModelOutput, Metric, Param, RunTag
 
 from voxpath import __version__
 from voxpath.errors import TrackingError
 from voxpath.evaluation.results import Results
+from voxpath.evaluation.statistics import detection_rates
+from voxpath.tracking.links import PORT, ROC_METRIC, runs_url
 from voxpath.tracking.store import OWNER, Store, owner
 from voxpath.versions import code_digest
 
@@ -31,8 +35,19 @@ _AGGREGATES = {
     "roc_hull.svg",
     "roc_with_rejection.svg",
     "reject_probability.svg",
+    "reject_region.svg",
+    "moments.csv",
 }
 """Files that say nothing about any one person."""
+_TESTS = {
+    "wilcoxon_p": "wilcoxon_p",
+    "holm_p": "holm_p",
+    "one_sided_p": "wilcoxon_one_sided_p",
+    "difference": "uar_difference",
+}
+"""Each of these columns of a comparison becomes a metric `<name>_vs_<rival>`."""
+_MODEL = "model"
+_CURVE_POINTS = 101
 
 
 class Run:
@@ -47,7 +62,17 @@ class Run:
             "mlflow.source.name": "voxpath",
         }
         self._experiment = store.experiment_id(experiment)
+        store.add_view(self._experiment)
         self._parent = self._start(name, {})
+
+    @property
+    def url(self) -> str:
+        """This experiment's runs on the tracking server, or under `voxpath ui`."""
+        server = urlsplit(self.store.uri)
+        if server.scheme not in ("http", "https"):
+            return runs_url(f"http://127.0.0.1:{PORT}", self._experiment)
+        host = server.netloc.rpartition("@")[2]  # without a password
+        return runs_url(f"{server.scheme}://{host}{server.path}", self._experiment)
 
     def log(
         self,
@@ -74,20 +99,27 @@ class Run:
                 child = self._start(f"{name} ({self.name})", {"mlflow.parentRunId": self._parent})
                 settings = info.config["methods"][name.removesuffix("_leaky")]
                 params = shared | {"method": name} | _flatten({"method": settings})
-                self._batch(child, params, tags, metrics, curves.get(name, {}))
-                self._upload(
-                    child,
-                    results.folder / name,
-                    [f.partition("/")[2] for f in files if f.startswith(f"{name}/")],
-                )
+                pairs = [row for row in results.comparison if row["method"] == name]
+                series = dict(curves.get(name, {}))
+                if name in results.predictions:
+                    series[ROC_METRIC] = detection_rates(results.predictions[name]).tolist()
+                self._batch(child, params, tags, metrics | _test_metrics(pairs), series)
+                self._table(child, pairs)
+                own = [f.partition("/")[2] for f in files if f.startswith(f"{name}/")]
+                self._upload(child, results.folder / name, [f for f in own if "/" not in f])
+                if any(file.startswith(f"{_MODEL}/") for file in own):
+                    self._model(child, results.folder / name / _MODEL, params)
                 client.set_terminated(self.open.pop())
             source = Dataset(info.config["corpus"]["kind"], info.data_hash[:8], "code", "{}")
             client.log_inputs(self._parent, [DatasetInput(source)])
-            headline = {f"{name}/uar": metrics["uar"] for name, metrics in results.metrics.items()}
+            headline = {
+                f"uar_of/{name}": metrics["uar"] for name, metrics in results.metrics.items()
+            }
             note = {"mlflow.note.content": "\n\n".join([info.data, *info.notes])}
             self._batch(
                 self._parent, shared | {"method": ",".join(info.methods)}, tags | note, headline, {}
             )
+            self._table(self._parent, results.comparison)
             self._upload(self._parent, results.folder, [name for name in files if "/" not in name])
 
     def _start(self, name: str, tags: dict[str, str]) -> str:
@@ -108,7 +140,7 @@ class Run:
         for name, values in curves.items():
             points += [
                 Metric(name, values[i], now, i)
-                for i in range(0, len(values), len(values) // 50 + 1)
+                for i in range(0, len(values), math.ceil(len(values) / _CURVE_POINTS))
             ]
         self.store.client.log_batch(
             run,
@@ -122,7 +154,25 @@ class Run:
 
     def _upload(self, run: str, folder: Path, names: list[str]) -> None:
         for name in names:
-            self.store.client.log_artifact(run, str(folder / name), name.rpartition("/")[0] or None)
+            self.store.client.log_artifact(run, str(folder / name))
+
+    def _table(self, run: str, pairs: list[dict[str, Any]]) -> None:
+        if pairs:
+            columns = {key: [row[key] for row in pairs] for key in ("method", "rival")}
+            columns |= {
+                key: [round(row[key], 5) for row in pairs] for key in (*_TESTS, "low", "high")
+            }
+            self.store.client.log_table(run, columns, "wilcoxon.json")
+
+    def _model(self, run: str, folder: Path, params: Mapping[str, Any]) -> None:
+        """As a logged model, which is what the registry takes."""
+        client = self.store.client
+        key = client.create_logged_model(
+            self._experiment, _MODEL, run, params={"method": params["method"]}
+        ).model_id
+        client.log_model_artifacts(key, str(folder))
+        client.finalize_logged_model(key, "READY")
+        client.log_outputs(run, [LoggedModelOutput(key, step=0)])
 
 
 @contextmanager
@@ -144,6 +194,10 @@ def tracked(uri: str | None, experiment: str, name: str, *, private: bool) -> It
         raise
     with store.writing():
         store.client.set_terminated(run.open.pop())
+
+
+def _test_metrics(pairs: list[dict[str, Any]]) -> dict[str, float]:
+    return {f"{name}_vs_{row['rival']}": row[key] for row in pairs for key, name in _TESTS.items()}
 
 
 def _flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -67,7 +67,9 @@ class _Served:
                 key: row[key] for key in ("age", "sex", "prevalence") if not pd.isna(row.get(key))
             }
             try:
-                with self._blas.limit(limits=1):  # as in the command, so that sums come out the same
+                with self._blas.limit(
+                    limits=1
+                ):  # as in the command, so that sums come out the same
                     results.append(self.detector.predict(recordings, **options))
             except ConfigError as error:
                 raise MlflowException.invalid_parameter_value(f"row {number}: {error}") from error

@@ -12,30 +12,44 @@ from urllib.parse import urlsplit
 import psutil
 from filelock import FileLock
 from mlflow import MlflowClient
+from mlflow.artifacts import download_artifacts
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
-from voxpath.errors import TrackingError
+from voxpath.errors import ModelError, TrackingError
 from voxpath.privacy import keep_from_git, make_private_folder
+from voxpath.tracking.links import view_tag
 
 OWNER = "voxpath.owner"
 _SQLITE = "sqlite:///"
 _ARTIFACTS = "mlruns"
+_ARTIFACT_PATHS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
 
 
 class Store:
     """`uri`, else `MLFLOW_TRACKING_URI`, else SQLite in the working folder."""
 
-    def __init__(self, uri: str | None = None) -> None:
+    def __init__(self, uri: str | None = None, *, create: bool = True) -> None:
         self.uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlflow.db"
         self.database = None
         if self.uri.startswith(_SQLITE):
             self.database = Path(self.uri.removeprefix(_SQLITE)).resolve()
             self.uri = _uri(self.database)
+        if self.database and not create and not self.database.exists():
+            raise TrackingError(
+                f"there is no MLflow store at {self.database}; work in the folder that has one, "
+                "or set MLFLOW_TRACKING_URI"
+            )
         with self.writing():
             if self.database and not self.database.exists():
                 _create(self.database)
-            self.client = MlflowClient(self.uri)
+            self.client = MlflowClient(self.uri, self.uri)
             self._follow_move()
             self._close_dead_runs()
 
@@ -53,6 +67,26 @@ class Store:
             place = self.database or urlsplit(self.uri).netloc.rpartition("@")[2] or self.uri
             cause = "no answer" if "Max retries" in str(error) else str(error).partition("\n")[0]
             raise TrackingError(f"the MLflow tracking store {place} failed: {cause}") from error
+
+    def download(self, address: str, folder: str) -> str:
+        """Copy what a `runs:/` or `models:/` address names into `folder`. Returns its path."""
+        try:
+            return str(download_artifacts(address, dst_path=folder, tracking_uri=self.uri))
+        except (MlflowException, OSError) as error:
+            cause = str(error).partition("\n")[0]
+            raise ModelError(f"{address}: not found in the MLflow store ({cause})") from error
+
+    def add_view(self, experiment: str) -> None:
+        """Save the view that `links.runs_url` opens, unless a user has one of that name."""
+        key, view = view_tag()
+        if key not in self.client.get_experiment(experiment).tags:
+            self.client.set_experiment_tag(experiment, key, view)
+
+    def latest_experiment(self) -> str | None:
+        """The experiment of the newest run."""
+        experiments = [experiment.experiment_id for experiment in self.client.search_experiments()]
+        runs = self.client.search_runs(experiments, max_results=1) if experiments else []
+        return str(runs[0].info.experiment_id) if runs else None
 
     def make_private(self) -> None:
         """Close a local store to other users and to Git."""
@@ -83,17 +117,17 @@ class Store:
         if not self.database:
             return
         with closing(sqlite3.connect(self.database, timeout=30)) as db, db:
-            query = "SELECT experiment_id, name, artifact_location FROM experiments"
-            for key, name, old in db.execute(query).fetchall():
+            query = "SELECT name, artifact_location FROM experiments"
+            for name, old in db.execute(query).fetchall():
                 folder = self.database.parent / _ARTIFACTS / name
                 new = folder.as_uri()
                 if old != new and old.endswith(f"/{_ARTIFACTS}/{name}") and folder.is_dir():
-                    for table, column in (
-                        ("experiments", "artifact_location"),
-                        ("runs", "artifact_uri"),
-                    ):
-                        update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
-                        db.execute(f"{update} WHERE experiment_id = ?", (old, new, key))
+                    for table, column in _ARTIFACT_PATHS:
+                        db.execute(
+                            f"UPDATE {table} SET {column} = ? || substr({column}, ?) "
+                            f"WHERE instr({column} || '/', ?) = 1",
+                            (new, len(old) + 1, f"{old}/"),
+                        )
 
     def _close_dead_runs(self) -> None:
         """A killed process cannot close its own run, so the next one on the machine does."""

@@ -4,7 +4,10 @@ import os
 import sys
 
 from voxpath.errors import ConfigError
+from voxpath.tracking.links import runs_url
 from voxpath.tracking.store import Store
+
+_DEFAULT_EXPERIMENT = "0"
 
 
 def serve(port: int) -> None:
@@ -15,10 +18,11 @@ def serve(port: int) -> None:
             "MLFLOW_TRACKING_URI names a server, which has its own UI: open that address"
         )
     store = Store()
-    print(
-        f"MLflow UI at http://127.0.0.1:{port}/#/experiments?workflowType=machine_learning (Ctrl-C stops it)",
-        flush=True,
-    )
+    with store.writing():
+        experiment = store.latest_experiment() or _DEFAULT_EXPERIMENT
+        store.add_view(experiment)
+    url = runs_url(f"http://127.0.0.1:{port}", experiment)
+    print(f"The latest experiment's runs, until Ctrl-C: {url}", flush=True)
     options = [
         "--backend-store-uri",
         store.uri,

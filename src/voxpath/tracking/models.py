@@ -1,0 +1,28 @@
+"""Open a model by its folder, or by its address in MLflow."""
+
+import os
+import tempfile
+
+from voxpath.detector import store
+from voxpath.detector.predict import Detector
+from voxpath.errors import ModelError
+
+_SCHEMES = ("runs:/", "models:/")
+
+
+def load_model(model: str | os.PathLike[str]) -> Detector:
+    """Open a folder such as `results/svd_binary/acoustic/model`, or a `runs:/` or `models:/` address.
+
+    Only the card and the weights are read: nothing in a model is imported or run.
+    """
+    address = os.fspath(model)
+    if not address.startswith(_SCHEMES):
+        return store.load_model(address)
+    from voxpath.tracking.store import Store
+
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Store(create=False).download(address, folder)
+        try:
+            return store.load_model(copy)
+        except ModelError as error:
+            raise ModelError(str(error).replace(copy.rstrip("/"), address)) from error
