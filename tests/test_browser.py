@@ -75,7 +75,7 @@ def test_the_printed_address_leads_to_roc_reject_rate_and_wilcoxon_p(page, proje
 
         page.locator("label:has(input[value=CHART])").click()
         roc, _, referred, wilcoxon = (page.locator(".js-plotly-plot").nth(i) for i in range(4))
-        expect(roc.locator(".scatterlayer .js-line")).to_have_count(3)
+        expect(roc.locator(".scatterlayer .js-line")).to_have_count(6)  # each raw and smoothed
         expect(referred).to_contain_text(f"{metrics['svm']['reject_rate']:.2f}")
         wilcoxon.scroll_into_view_if_needed()
         expect(wilcoxon).to_contain_text(f"{float(tests['svm', 'demographics']['wilcoxon_p']):.2f}")

@@ -21,7 +21,7 @@ def svd():
 
 
 def test_svd_faults_are_handled_and_listed(svd):
-    selection = select(Svd(), compose(["+experiment=svd_multiclass"]).task, ["a_n"])
+    selection = select(Svd().load(["a_n"]), compose(["+experiment=svd_multiclass"]).task, ["a_n"])
     visits = {visit.id: visit for visit in selection.visits}
     assert sorted(visits) == ["1", "139", "2", "980"]
     assert visits["1"].speaker == visits["2"].speaker == "10"

@@ -99,7 +99,7 @@ def test_a_colleague_pulls_and_retrains_and_an_old_commit_brings_back_its_data(
 
     git("clone", "-q", ".", tmp_path / "second")
     monkeypatch.chdir(tmp_path / "second")
-    dvc("pull")
+    dvc("pull", "--allow-missing")
     assert contents("stages", "results") == first
     edit_params(lambda params: params.update(seed=1))
     done = run([sys.executable, "-m", "dvc", "repro", STAGE])

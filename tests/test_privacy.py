@@ -102,7 +102,7 @@ def test_a_card_opens_by_saying_so_if_the_model_holds_rows(project):
         for path in project.glob("results/demo/*/model/README.md")
     }
     holding = {name for name, text in opening.items() if "single training visits" in text}
-    assert holding == {"svm", "random_forest", "hmm_dissimilarity", "chaos_knn"}
+    assert holding == {"svm", "mfcc_svm", "random_forest", "hmm_dissimilarity", "chaos_knn"}
 
 
 def staged():

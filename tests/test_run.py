@@ -71,6 +71,8 @@ def test_mlflow_has_a_parent_with_a_child_per_method(project):
     }
     assert figures <= {file.path for file in client.list_artifacts(child.info.run_id)}
     assert client.list_artifacts(child.info.run_id, "model")
+    (output,) = client.get_run(child.info.run_id).outputs.model_outputs
+    assert client.get_logged_model(output.model_id).name == "cgan_ifcm"
     assert "wilcoxon.json" in child.data.tags["mlflow.loggedArtifacts"]
     rows = [
         r for r in read_csv(project / "results/demo/comparison.csv") if r["method"] == "cgan_ifcm"

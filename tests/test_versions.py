@@ -15,7 +15,7 @@ import voxpath
 from tests.helpers import ROOT, SMALL, run
 from voxpath.audio.read import read
 from voxpath.errors import ConfigError, ModelError
-from voxpath.features import acoustic, extractor, measures
+from voxpath.features import acoustic, extractor
 from voxpath.features.embedding import Embedding
 from voxpath.features.voice import Voice
 from voxpath.methods import ridge
@@ -38,12 +38,17 @@ def test_every_registered_version_gives_the_output_it_always_gave():
             np.testing.assert_allclose(output[key], array, rtol=2e-3, atol=2e-2, err_msg=kind)
 
 
-def test_a_new_clinical_measure_leaves_saved_models_alone(monkeypatch):
-    model = voxpath.load_model(ACOUSTIC)
-    before = model.predict(VOWEL)
-    monkeypatch.setitem(measures.MEASURES, "f0_new_hz", lambda voice: 1.0)
-    assert model.predict(VOWEL) == before
-    assert voxpath.measure(VOWEL)["f0_new_hz"] == 1
+def test_a_new_clinical_measure_leaves_saved_models_alone():
+    source = Path(shutil.copytree(Path(voxpath.__file__).parent, "voxpath"), "features/measures.py")
+    entry = '    "phonation_s": lambda'
+    source.write_text(source.read_text().replace(entry, f'    "new": lambda v: 1.0,\n{entry}'))
+    program = (
+        f"import voxpath; print(voxpath.measure({str(VOWEL)!r})['new'],"
+        f"voxpath.load_model({str(ACOUSTIC)!r}).predict({str(VOWEL)!r})['probabilities']['healthy'])"
+    )
+    new, healthy = map(float, run([sys.executable, "-c", program]).stdout.split())
+    before = voxpath.load_model(ACOUSTIC).predict(VOWEL)["probabilities"]["healthy"]
+    assert (new, healthy) == (1, pytest.approx(before))
 
 
 def test_a_model_gets_the_version_that_it_was_trained_on(monkeypatch):

@@ -14,6 +14,8 @@ MAX_SECONDS = 600
 MAX_BYTES = 512 * 2**20
 MAX_CHANNELS = 8
 MIN_RATE, MAX_RATE = 8_000, 192_000
+PREVIEW_RATE = 8_000
+"""At which channels are compared and tasks are found."""
 BLOCK_FRAMES = 2**19
 """How much a decoder hands over at a time."""
 _HELD_RATE = 50_000

@@ -106,9 +106,9 @@ class Run:
                 self._batch(child, params, tags, metrics | _test_metrics(pairs), series)
                 self._table(child, pairs)
                 own = [f.partition("/")[2] for f in files if f.startswith(f"{name}/")]
-                self._upload(child, results.folder / name, [f for f in own if "/" not in f])
+                self._upload(child, results.folder / name, own)
                 if any(file.startswith(f"{_MODEL}/") for file in own):
-                    self._model(child, results.folder / name / _MODEL, params)
+                    self._model(child, results.folder / name / _MODEL, name)
                 client.set_terminated(self.open.pop())
             source = Dataset(info.config["corpus"]["kind"], info.data_hash[:8], "code", "{}")
             client.log_inputs(self._parent, [DatasetInput(source)])
@@ -154,7 +154,7 @@ class Run:
 
     def _upload(self, run: str, folder: Path, names: list[str]) -> None:
         for name in names:
-            self.store.client.log_artifact(run, str(folder / name))
+            self.store.client.log_artifact(run, str(folder / name), name.rpartition("/")[0] or None)
 
     def _table(self, run: str, pairs: list[dict[str, Any]]) -> None:
         if pairs:
@@ -164,12 +164,10 @@ class Run:
             }
             self.store.client.log_table(run, columns, "wilcoxon.json")
 
-    def _model(self, run: str, folder: Path, params: Mapping[str, Any]) -> None:
-        """As a logged model, which is what the registry takes."""
+    def _model(self, run: str, folder: Path, name: str) -> None:
+        """The UI lists and registers only logged models, and not those among a run's artifacts."""
         client = self.store.client
-        key = client.create_logged_model(
-            self._experiment, _MODEL, run, params={"method": params["method"]}
-        ).model_id
+        key = client.create_logged_model(self._experiment, name, run).model_id
         client.log_model_artifacts(key, str(folder))
         client.finalize_logged_model(key, "READY")
         client.log_outputs(run, [LoggedModelOutput(key, step=0)])
