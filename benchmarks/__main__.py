@@ -16,8 +16,8 @@ if __name__ == "__main__":
     names, data = sys.argv[1:] or ["speed"], Path(os.environ.get("VOXPATH_DATA", "data")).resolve()
     if not set(names) <= set(SUITES):
         sys.exit(__doc__)
-    if names != ["scale"] and not all((data / name).is_dir() for name in ("svd", "voiced")):
-        sys.exit(f"The benchmarks need svd/ and voiced/ in VOXPATH_DATA ({data}).")
+    if names != ["scale"] and not all((data / name).is_dir() for name in ("svd", "voiced", "pvqd")):
+        sys.exit(f"The benchmarks need svd/, voiced/ and pvqd/ in VOXPATH_DATA ({data}).")
     for variable in ("VOXPATH_CACHE", "MLFLOW_TRACKING_URI"):
         os.environ.pop(variable, None)
     os.environ["VOXPATH_DATA"] = str(data)

@@ -5,7 +5,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import parselmouth
 import skfuzzy
+import soundfile
+from src.fit_segmenter.clips import SENTENCES, pvqd_sessions
 from tests import praat
 from threadpoolctl import threadpool_limits
 
@@ -49,7 +52,7 @@ n_jobs = {cores}
 
 def rows():
     with threadpool_limits(1):
-        timed = [*_measures(), *_models(), *_encoder()]
+        timed = [*_measures(), *_sessions(), *_models(), *_encoder()]
     for work, peer, ours, theirs in (*timed, *_experiments()):
         yield work, peer, show(ours), show(theirs), f"{theirs / ours:.1f}×"
 
@@ -75,6 +78,33 @@ def _measures():
     pair = [lambda path: Acoustic()(Voice(read(path))), peers.egemaps]
     for name, files in (("an SVD vowel", vowels), ("a VOICED vowel", recordings("voiced")[::5])):
         yield f"`acoustic` features of {name}", "openSMILE eGeMAPS", *seconds_each(pair, files, 2)
+
+
+def _sessions():
+    def praat_avqi(path):
+        samples, rate = cuts[path]
+        return praat.avqi(*(parselmouth.Sound(task, rate) for task in samples))
+
+    data = Path(os.environ["VOXPATH_DATA"])
+    sessions = [(path, m) for _, path, m in pvqd_sessions(data) if {"a", *SENTENCES} <= set(m)][
+        ::16
+    ]
+    cuts = {}
+    for path, marks in sessions:
+        samples, rate = soundfile.read(path)
+        a, *spoken = (
+            samples[slice(*np.rint(rate * np.array(marks[n])).astype(int))]
+            for n in ("a", *SENTENCES)
+        )
+        cuts[path] = (a, np.concatenate(spoken)), rate
+    pair = [voxpath.measure, praat_avqi]
+    ours, theirs = seconds_each(pair, list(cuts), 2)
+    yield "Every measure of an uncut PVQD session", "Praat's AVQI of ready cuts", ours, theirs
+    samples, rate = np.concatenate([soundfile.read(path)[0] for path in cuts]), 22_050
+    for seconds in (60, 600):
+        soundfile.write(f"{seconds}.flac", np.resize(samples, seconds * rate), rate)
+    short, long = (seconds_each([voxpath.measure], [f"{s}.flac"], 1)[0] for s in (60, 600))
+    yield "The same for 600 s of sessions", "ten times our own for 60 s", long, 10 * short
 
 
 def _models():

@@ -89,6 +89,21 @@ def sentence(rate=16_000, f0=120, seed=0):
     return np.concatenate(parts)
 
 
+def spliced(*parts, rate=16_000, gap_s=0.7):
+    """The parts in turn, in a quiet room."""
+    gap = np.zeros(round(gap_s * rate))
+    samples = np.concatenate([gap, *(each for part in parts for each in (part, gap))])
+    return samples + np.random.default_rng(0).normal(0, 1e-4, len(samples))
+
+
+def egg(f0, length, rate=16_000):
+    """A synthetic electroglottogram: quick closing and slow opening, with no formants."""
+    random = np.random.default_rng(0)
+    phase = np.cumsum(f0 * (1 + 0.01 * np.sin(np.arange(length) / rate * 31))) / rate
+    harmonics = (np.sin(2 * np.pi * k * phase) / k**2.2 for k in range(1, rate // 2 // round(f0)))
+    return 0.6 * sum(harmonics) + random.normal(0, 0.003, length)
+
+
 def encode(path, samples, rate, codec, kbit_s=64, *, to_rate=44_100, video=None, **options):
     """Write `samples` through an FFmpeg codec, with a blank `video` track if asked."""
     samples = resample(np.asarray(samples, np.float32), rate, to_rate)

@@ -97,15 +97,6 @@ def test_background_noise_and_a_click_around_the_voice_are_cut():
     assert result["phonation_s"] == pytest.approx(1.2, abs=0.05)
 
 
-def test_unlike_channels_are_flagged():
-    assert (
-        "channel 1"
-        in read(
-            np.column_stack([SAMPLES, vowel(200, 48_000)[: len(SAMPLES)] / 3]), rate=48_000
-        ).flags[0]
-    )
-
-
 @pytest.mark.parametrize("sizes", [True, False])
 def test_nsp(sizes):
     sound = read(nsp_bytes(PCM, 50_000, sizes=sizes))

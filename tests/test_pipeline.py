@@ -170,6 +170,6 @@ def test_training_reads_the_feature_files_and_gives_the_same_predictions(project
     assert predictions() == honest
     (path,) = Path("features").glob("Clinical-*")
     arrays = safetensors.numpy.load_file(path)
-    assert {f"{row['sha256']}.values" for row in read_csv("features/recordings.csv")} == set(arrays)
+    assert {f"{row['key']}.values" for row in read_csv("features/recordings.csv")} == set(arrays)
     safetensors.numpy.save_file({key: array**2 for key, array in arrays.items()}, path)
     assert predictions() != honest

@@ -11,10 +11,12 @@ from scipy import signal
 import voxpath
 from tests.helpers import sentence, vowel, voxpath_cli
 from tests.unusable import unusable_sounds
-from voxpath.audio.sound import Sound, resample
+from voxpath.audio.sound import resample
 from voxpath.errors import ConfigError
-from voxpath.features.screening import profile
-from voxpath.features.voice import Voice
+from voxpath.features.voice import Analysis
+from voxpath.hearing.session import hear
+from voxpath.hearing.take import Need
+from voxpath.parts import Part
 
 UNUSABLE = unusable_sounds(vowel(rate=44_100))
 
@@ -38,7 +40,8 @@ def test_what_cannot_be_judged_is_refused(model, name):
 
 def test_a_sentence_is_not_a_vowel_nor_the_reverse(model):
     assert "needs a sustained vowel" in model.predict(sentence(), rate=16_000)["reason"]
-    assert "needs running speech" in profile(Voice(Sound(vowel(), 16_000))).mismatch("speech", 4000)
+    take = hear(vowel(), {"speech": []}, Analysis(), Part(), 16_000)["speech"]
+    assert "needs running speech" in take.refusal(Need(kind="speech", bandwidth_hz=4000))
 
 
 @pytest.mark.parametrize("hnr", [3, -20])

@@ -5,10 +5,11 @@ import parselmouth
 import pytest
 import soundfile
 from scipy.stats import spearmanr
+from src.fit_segmenter.clips import pvqd_sessions
 
 import voxpath
 from tests import praat
-from tests.helpers import encode, train_own, voxpath_cli
+from tests.helpers import egg, encode, read_csv, spliced, train_own, voxpath_cli
 from tests.unusable import RATE, unusable_sounds
 from voxpath.audio.read import read
 from voxpath.audio.sound import resample
@@ -166,3 +167,53 @@ def test_upsampled_healthy_voices_cannot_be_told_from_the_others():
         soundfile.write(f"{i}.wav", 0.8 * samples, rate)
         rows.append((f"{i}.wav", i, ["healthy", "patient"][i % 2]))
     assert train_own(rows, "method=acoustic", "cv.folds=5").metrics["acoustic"]["uar"] < 0.65
+
+
+@pytest.fixture
+def pvqd(corpora):
+    """Every fourth session's file, marked times and Praat's AVQI. The segmenter has heard these."""
+    if not (corpora / "pvqd/praat_avqi.csv").exists():
+        pytest.skip("needs pvqd/ with its marks in VOXPATH_DATA")
+    praats = {row["speaker"]: row["avqi"] for row in read_csv(corpora / "pvqd/praat_avqi.csv")}
+    found = [
+        (path, marks, float(praats[s])) for s, path, marks in pvqd_sessions(corpora) if s in praats
+    ]
+    return found[::4]
+
+
+def test_uncut_sessions_give_what_the_marked_cuts_do(pvqd):
+    whole = voxpath.measure_many([path for path, _, _ in pvqd])
+    cut = [
+        voxpath.measure(
+            path, span=[(*t, "a" if n == "a" else "speech") for n, t in marks.items() if n != "i"]
+        )
+        for path, marks, _ in pvqd
+    ]
+    praats = np.array([avqi for _, _, avqi in pvqd])
+    (cpps, avqi), (cut_cpps, cut_avqi) = (
+        np.array([(r["cpps_db"], r["avqi"]) for r in results], float).T for results in (whole, cut)
+    )
+    assert np.mean(np.abs(cpps - cut_cpps) <= 1) >= 0.9
+    assert np.mean(np.abs(cut_avqi - praats) <= 0.2) >= 0.9
+    assert np.corrcoef(avqi, praats)[0, 1] >= 0.95 and np.median(np.abs(avqi - praats)) <= 0.3
+
+
+def test_sounds_that_are_no_voice_are_refused(corpora, binary):
+    folders = [
+        corpora / name for name in ("esc10", "coswara/cough-heavy", "coswara/breathing-deep")
+    ]
+    if not all(folder.is_dir() for folder in folders):
+        pytest.skip("needs esc10/ and coswara/ in VOXPATH_DATA")
+    results = voxpath.load_model(binary.folder / "acoustic").predict_many(folders)
+    assert np.mean([result["decision"] == "refused" for result in results]) >= 0.97
+
+
+def test_real_vowels_keep_their_answer_in_a_session_and_beside_an_egg(binary):
+    model, moves = voxpath.load_model(binary.folder / "acoustic"), []
+    for file, phrase in zip(recordings("a_n")[0][::25], recordings("phrase")[0], strict=False):
+        (a, rate), (speech, _) = soundfile.read(file), soundfile.read(phrase)
+        contact = egg(voxpath.measure(file)["f0_hz"] or 150, len(a), rate)
+        alone = model.predict(file)["probabilities"]["healthy"]
+        for changed in (spliced(speech, a, a, rate=rate), np.column_stack([contact, a / 3])):
+            moves.append(abs(model.predict(changed, rate=rate)["probabilities"]["healthy"] - alone))
+    assert np.percentile(moves, 90) < 0.03

@@ -8,6 +8,9 @@ columns:
   utterance: utterance
   age: age
   sex: sex
+  start: start
+  end: end
+  channel: channel
 healthy: [healthy, normal, control]
 unlabelled: [] # labels whose rows are left out
 disorders: [] # labels that only look healthy

@@ -3,39 +3,49 @@
 import math
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from typing import Any
 
 from voxpath import __version__
 from voxpath.audio.find import find_recordings
-from voxpath.audio.read import Source
+from voxpath.audio.read import Source, name_of
 from voxpath.errors import AudioError, ConfigError
 from voxpath.features.cepstrum import CPPS_SETTINGS
 from voxpath.features.clinical import Clinical
 from voxpath.features.measures import MEASURES, why_missing
 from voxpath.features.voice import RATE, Analysis
-from voxpath.hearing.take import hear
+from voxpath.hearing.indices import INDICES, compute_indices
+from voxpath.hearing.session import Session, failed, listen
 from voxpath.parallel import map_files
+from voxpath.parts import GivenSpan, Part
 from voxpath.settings import parse
 
 
 def measure(
-    source: Source,
+    source: Source | Sequence[Source],
     *,
     rate: float | None = None,
     measures: Sequence[str] | None = None,
     f0_floor_hz: float = 75,
     f0_ceiling_hz: float = 600,
+    channel: int | None = None,
+    span: GivenSpan | Sequence[GivenSpan] | None = None,
 ) -> dict[str, Any]:
-    """Measure one recording: a path, a file's bytes, or an array sampled at `rate` Hz.
+    """Measure a recording, or a list of one visit's: each a path, bytes, or an array at `rate` Hz.
 
-    The result has each of `measures` (by default all), which is None where undefined; `reason`,
-    which explains any that are; `flags`; and the `settings` used. A recording that cannot be read
-    or is silent raises `AudioError`. One that no model would judge is measured, and flagged.
+    The result has each of `measures` (by default all), which is None where undefined; `reasons`,
+    which explains each of those; `reason`, unless they only lack a task that nobody asked for;
+    `segments`; `flags`; and the `settings` used. A recording that cannot be read or is silent
+    raises `AudioError`. One that no model would judge is measured, and flagged.
     """
-    names, analysis = _options(measures, f0_floor_hz, f0_ceiling_hz)
-    result, error = _measure(source, rate, names, analysis)
+    job = _Job.of(measures, f0_floor_hz, f0_ceiling_hz, Part.of(channel, span))
+    sources = source if isinstance(source, list | tuple) else [source]
+    if not sources:
+        raise ConfigError("there is no recording to measure")
+    (result, *_), error = job.run(sources, rate)
     if error:
-        raise AudioError(f"{result['file'] or 'recording'}: {error}")
+        raise AudioError(error)
     return result
 
 
@@ -45,41 +55,96 @@ def measure_many(
     measures: Sequence[str] | None = None,
     f0_floor_hz: float = 75,
     f0_ceiling_hz: float = 600,
+    channel: int | None = None,
+    span: GivenSpan | Sequence[GivenSpan] | None = None,
+    one_visit: bool = False,
     jobs: int = -1,
 ) -> list[dict[str, Any]]:
-    """`measure` files and folders in parallel. A bad file gets a `reason` and raises nothing."""
-    names, analysis = _options(measures, f0_floor_hz, f0_ceiling_hz)
-    return map_files(lambda p: _measure(p, None, names, analysis)[0], find_recordings(paths), jobs)
+    """`measure` files and folders in parallel. A bad file gets a `reason` and raises nothing.
+
+    With `one_visit` the files are measured together, and each gets that result.
+    """
+    job = _Job.of(measures, f0_floor_hz, f0_ceiling_hz, Part.of(channel, span))
+    files = find_recordings(paths)
+    visits = [files] if one_visit and files else [[file] for file in files]
+    return [result for each in map_files(lambda v: job.run(v)[0], visits, jobs) for result in each]
 
 
-def _options(
-    measures: Sequence[str] | None, floor: float, ceiling: float
-) -> tuple[list[str], Analysis]:
-    names = list(measures or MEASURES)
-    if unknown := [name for name in names if name not in MEASURES]:
-        raise ConfigError(f"unknown measure {unknown[0]!r}; choose from {', '.join(MEASURES)}")
-    return names, parse(
-        {"f0_floor_hz": float(floor), "f0_ceiling_hz": float(ceiling)}, Analysis, "pitch range"
+@dataclass(frozen=True)
+class _Job:
+    names: list[str]
+    chosen: bool
+    """Whether the user named them."""
+    analysis: Analysis
+    part: Part
+
+    @classmethod
+    def of(cls, measures: Sequence[str] | None, floor: float, ceiling: float, part: Part) -> "_Job":
+        known = [*MEASURES, *INDICES]
+        if unknown := [name for name in measures or () if name not in known]:
+            raise ConfigError(f"unknown measure {unknown[0]!r}; choose from {', '.join(known)}")
+        pitch_range = {"f0_floor_hz": float(floor), "f0_ceiling_hz": float(ceiling)}
+        analysis = parse(pitch_range, Analysis, "pitch range")
+        return cls(list(measures or known), bool(measures), analysis, part)
+
+    def run(
+        self, sources: Sequence[Any], rate: float | None = None
+    ) -> tuple[list[dict[str, Any]], str | None]:
+        """A result for each recording of one visit, and what stopped it if anything did."""
+        results = [self._blank(source) for source in sources]
+        sessions: list[Session] = []
+        try:
+            with ExitStack() as stack:
+                for source, result in zip(sources, results, strict=True):
+                    session = stack.enter_context(listen(source, self.analysis, self.part, rate))
+                    result["duration_s"] = session.sound.seconds
+                    result["segments"] = [segment.listed() for segment in session.segments]
+                    sessions.append(session)
+                measured = self._measure(_joined(sessions))
+            return [result | measured for result in results], None
+        except AudioError as error:
+            culprit = sources[len(sessions) % len(sources)]
+            named = f"{name_of(culprit) or 'recording'}: {error}"
+            stopped = {
+                "reason": named if len(sources) > 1 else str(error),
+                "flags": list(failed(culprit, error).flags),
+            }
+            return [result | stopped for result in results], named
+
+    def _blank(self, source: Source) -> dict[str, Any]:
+        settings = {
+            "voxpath": __version__,
+            "analysis_rate_hz": RATE,
+            "f0_floor_hz": self.analysis.f0_floor_hz,
+            "f0_ceiling_hz": self.analysis.f0_ceiling_hz,
+        } | {f"cpps_{key}": value for key, value in CPPS_SETTINGS.items()}
+        result: dict[str, Any] = {"file": name_of(source), "duration_s": None}
+        result |= dict.fromkeys([*self.names, "reason"])
+        return result | {"reasons": {}, "segments": [], "flags": [], "settings": settings}
+
+    def _measure(self, session: Session) -> dict[str, Any]:
+        clinical = Clinical(tuple(name for name in self.names if name in MEASURES))
+        take = session.take("a", [clinical])
+        values = dict(zip(clinical.names, take.features[clinical]["values"].tolist(), strict=True))
+        indices, absent, flags = compute_indices(session, self.names)
+        if fault := take.refusal():
+            flags.append(f"no model would judge it: {fault}")
+        why = why_missing(values)
+        undefined = [name for name, value in values.items() if math.isnan(value)]
+        causes = [why, *(f"{name}: {absent[name]}" for name in absent if self.chosen)]
+        return (values | dict.fromkeys(undefined) | indices) | {
+            "reason": "; ".join(filter(None, causes)) or None,
+            "reasons": dict.fromkeys(undefined, (why or "").partition(",")[0]) | absent,
+            "flags": [*take.flags, *flags],
+        }
+
+
+def _joined(sessions: list[Session]) -> Session:
+    first = sessions[0]
+    flags = tuple(dict.fromkeys(flag for session in sessions for flag in session.sound.flags))
+    return replace(
+        first,
+        sound=replace(first.sound, flags=flags),
+        segments=[segment for session in sessions for segment in session.segments],
+        clips=[clip for session in sessions for clip in session.clips],
     )
-
-
-def _measure(
-    source: Source, rate: float | None, names: list[str], analysis: Analysis
-) -> tuple[dict[str, Any], str | None]:
-    settings = {
-        "voxpath": __version__,
-        "analysis_rate_hz": RATE,
-        "f0_floor_hz": analysis.f0_floor_hz,
-        "f0_ceiling_hz": analysis.f0_ceiling_hz,
-    } | {f"cpps_{key}": value for key, value in CPPS_SETTINGS.items()}
-    clinical = Clinical(tuple(names))
-    take = hear(source, [clinical], analysis, rate=rate)
-    result: dict[str, Any] = {"file": take.file, "duration_s": take.seconds, **dict.fromkeys(names)}
-    result |= {"reason": take.error, "flags": list(take.flags), "settings": settings}
-    if take.error:
-        return result, take.error
-    if fault := take.refusal():
-        result["flags"].append(f"no model would judge it: {fault}")
-    values = dict(zip(names, take.features[clinical]["values"].tolist(), strict=True))
-    defined = {name: value for name, value in values.items() if not math.isnan(value)}
-    return result | defined | {"reason": why_missing(values)}, None

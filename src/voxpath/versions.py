@@ -21,17 +21,20 @@ FITTING_LIBRARIES = ("scikit-learn", "imbalanced-learn", "optuna", "lightning", 
 
 @cache
 def source_digest(*packages: str) -> str:
-    """Changes with the source of these packages of voxpath."""
+    """Changes with the source, or any weights, of these packages of voxpath."""
     digest = hashlib.sha256()
     for package in packages:
-        for path in sorted((Path(__file__).parent / package).rglob("*.py")):
+        folder = Path(__file__).parent / package
+        for path in sorted([*folder.rglob("*.py"), *folder.rglob("*.safetensors")]):
             digest.update(path.read_bytes())
     return digest.hexdigest()
 
 
 def features_digest() -> str:
     """Changes with anything on the way from a file to its features."""
-    return _with_libraries(source_digest("audio", "features", "hearing"), FEATURE_LIBRARIES)
+    return _with_libraries(
+        source_digest("audio", "features", "segmentation", "hearing"), FEATURE_LIBRARIES
+    )
 
 
 def code_digest() -> str:

@@ -1,16 +1,19 @@
 """A visit is one speaker on one day: the row everywhere, and the unit of a decision."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from voxpath.names import canonical
+from voxpath.parts import Part
 
 HEALTHY = "healthy"
 PATHOLOGICAL = "pathological"
 REFER = "refer"
 REFUSED = "refused"
+UNNAMED = "voice"
+"""The utterance of a sheet that names none."""
 SEX_CODES = {"f": 0.0, "m": 1.0}
 AGE_BANDS = {"under 30": (0.0, 30.0), "30 to 49": (30.0, 50.0), "50 and over": (50.0, 130.0)}
 _SEXES = (
@@ -42,7 +45,15 @@ class Visit:
     """Conditions for the CGAN; never a classifier's input."""
     corpus: str = ""
     label: str = ""
-    """As a user's sheet has it. The other corpora have only `diagnoses`."""
+    """As a user's sheet has it. In a `Dataset` of another corpus, the diagnosis that gave the class."""
+    parts: Mapping[str, Part] = field(default_factory=dict)
+    """By utterance, the channel and spans that a user's sheet names."""
+
+    def as_utterances(self, session: str, names: Collection[str]) -> "Visit":
+        """The visit in which the recording of one utterance, a whole session, serves each of `names`."""
+        recordings = dict.fromkeys(names, self.recordings[session])
+        parts = dict.fromkeys(names, self.parts.get(session, Part()))
+        return replace(self, recordings=recordings, parts=parts)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import av
 from av.container import InputContainer
 
 from voxpath.arrays import Array
-from voxpath.audio.sound import MAX_SECONDS, Sound, check_limits, compressed, from_blocks
+from voxpath.audio.sound import MAX_SECONDS, Pick, Sound, check_limits, compressed, from_blocks
 from voxpath.errors import AudioError
 
 # Without this list FFmpeg would follow playlists to other files and hosts.
@@ -20,11 +20,11 @@ _EIGHT_BIT = ("pcm_alaw", "pcm_mulaw", "pcm_u8", "pcm_s8")
 _MAX_DAMAGED_SHARE = 0.1
 
 
-def decode_with_ffmpeg(file: BinaryIO) -> Sound:
+def decode_with_ffmpeg(file: BinaryIO, pick: Pick) -> Sound:
     """Decode the first audio track."""
     try:
         track = _Track(file)
-        sound = from_blocks(track.decode, track.rate)
+        sound = from_blocks(track.decode, track.rate, pick)
     except (av.FFmpegError, ValueError, AttributeError, OSError) as error:
         raise AudioError("corrupt, or not in a supported audio format") from error
     if track.damaged > _MAX_DAMAGED_SHARE * track.size:

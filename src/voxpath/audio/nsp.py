@@ -4,8 +4,8 @@ import os
 import struct
 from typing import BinaryIO
 
-from voxpath.audio.pcm import read_first_signal
-from voxpath.audio.sound import Sound
+from voxpath.audio.pcm import Layout, read_interleaved
+from voxpath.audio.sound import Pick, Sound
 from voxpath.errors import AudioError
 
 MAGIC = b"FORMDS16"
@@ -13,11 +13,8 @@ _MAX_CHUNKS = 64
 _CHANNELS = {b"SDA_": 1, b"SD_B": 1, b"SDAB": 2}
 
 
-def decode_nsp(file: BinaryIO) -> Sound:
-    """Decode the first channel, which is the microphone when there are two.
-
-    A sample chunk without a size, as in SVD visit 713, runs to the end of the file.
-    """
+def decode_nsp(file: BinaryIO, pick: Pick) -> Sound:
+    """A sample chunk without a size, as in SVD visit 713, runs to the end of the file."""
     end = file.seek(0, os.SEEK_END)
     position, rate = len(MAGIC) + 4, None
     for _ in range(_MAX_CHUNKS):
@@ -39,8 +36,6 @@ def decode_nsp(file: BinaryIO) -> Sound:
                 raise AudioError(f"truncated NSP file: {left} of {size} bytes of samples")
             width = _CHANNELS[tag]
             frames = size // (2 * width)
-            return read_first_signal(
-                file, start=position, frames=frames, dtype="<i2", width=width, rate=rate
-            )
+            return read_interleaved(file, Layout(position, frames, "<i2", width, rate, width), pick)
         position += size + size % 2
     raise AudioError("NSP file has no samples")

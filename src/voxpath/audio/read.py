@@ -16,6 +16,7 @@ from voxpath.audio import nsp, wfdb
 from voxpath.audio.sound import (
     BLOCK_FRAMES,
     MAX_BYTES,
+    Pick,
     Sound,
     check_limits,
     compressed,
@@ -35,24 +36,24 @@ def name_of(source: Source) -> str | None:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
 
-def read(source: Source, *, rate: float | None = None) -> Sound:
+def read(source: Source, *, rate: float | None = None, pick: Pick = 0) -> Sound:
     """Decode a file or a file's bytes, or wrap an array of samples taken at `rate` Hz."""
     if isinstance(source, Sound):
         return source
     if isinstance(source, np.ndarray):
         if rate is None:
             raise AudioError("an array of samples needs its sample rate: pass rate=")
-        return from_array(source, rate)
+        return from_array(source, rate, pick)
     if isinstance(source, bytes):
         _check_size(len(source))
-        return _decode(io.BytesIO(source))
+        return _decode(io.BytesIO(source), pick)
     path = Path(source)
     with _open(path) as file:
         if path.suffix.lower() not in wfdb.SUFFIXES:
-            return _decode(file)
+            return _decode(file, pick)
         record = wfdb.find_record(path)
     with _open(record.data) as file:
-        return wfdb.decode_wfdb(record, file)
+        return wfdb.decode_wfdb(record, file, pick)
 
 
 def files_of(path: Path) -> tuple[Path, ...]:
@@ -93,24 +94,24 @@ def _check_size(size: int) -> None:
         raise AudioError(f"too large: the limit is {MAX_BYTES // 2**20} MiB")
 
 
-def _decode(file: BinaryIO) -> Sound:
+def _decode(file: BinaryIO, pick: Pick) -> Sound:
     start = file.read(len(nsp.MAGIC))
     if start == nsp.MAGIC:
-        return nsp.decode_nsp(file)
+        return nsp.decode_nsp(file, pick)
     # libsndfile guesses the length of a streamed MP3, and stops there.
     mpeg = start.startswith((b"ID3", b"\xff"))
     try:
-        if not mpeg and (sound := _decode_with_libsndfile(file)):
+        if not mpeg and (sound := _decode_with_libsndfile(file, pick)):
             return sound
     except soundfile.SoundFileError as error:
         if start.startswith(b"fLaC"):
             raise AudioError("corrupt or truncated FLAC file") from error
     from voxpath.audio.ffmpeg import decode_with_ffmpeg
 
-    return decode_with_ffmpeg(file)
+    return decode_with_ffmpeg(file, pick)
 
 
-def _decode_with_libsndfile(file: BinaryIO) -> Sound | None:
+def _decode_with_libsndfile(file: BinaryIO, pick: Pick) -> Sound | None:
     """None for a file whose length it cannot know."""
 
     def opened() -> soundfile.SoundFile:
@@ -128,7 +129,7 @@ def _decode_with_libsndfile(file: BinaryIO) -> Sound | None:
         if not 0 < frames < _UNKNOWN_LENGTH or subtype.startswith("MPEG"):
             return None
         check_limits(frames, rate, header.channels)
-    sound = from_blocks(decode, rate)
+    sound = from_blocks(decode, rate, pick)
     if subtype.startswith(_LOSSLESS):
         return sound
     codec = subtype.lower().removeprefix("pcm_").replace("ulaw", "mulaw")  # as FFmpeg names it

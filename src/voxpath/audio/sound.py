@@ -1,7 +1,7 @@
 """A decoded recording and the limits on it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -24,6 +24,8 @@ _HELD_SAMPLES = MAX_SECONDS * _HELD_RATE
 
 Blocks: TypeAlias = Callable[[], Iterable[Array]]
 """Each call decodes from the start, in blocks shaped (channels, frames)."""
+Pick: TypeAlias = int | Callable[[Array], tuple[int, tuple[str, ...]]]
+"""A channel's index, or what chooses one from all at `PREVIEW_RATE`, and gives any flags."""
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,16 @@ class Sound:
     """The lossy codec that they were decoded from, if any."""
     kbit_s: float = 0.0
     """That codec's bit rate."""
+    offset_s: float = 0.0
+    """Where in the recording the samples start."""
 
     @property
     def seconds(self) -> float:
         return len(self.samples) / self.rate
+
+    def between(self, start_s: float, end_s: float) -> "Sound":
+        first, last = round(start_s * self.rate), round(end_s * self.rate)
+        return replace(self, samples=self.samples[first:last], offset_s=first / self.rate)
 
 
 def check_limits(frames: float, rate: float, channels: int = 1) -> None:
@@ -59,7 +67,7 @@ def compressed(sound: Sound, codec: str, size: int) -> Sound:
     return Sound(sound.samples, sound.rate, flags, codec, 8 * size / sound.seconds / 1000)
 
 
-def from_array(samples: Array, rate: float) -> Sound:
+def from_array(samples: Array, rate: float, pick: Pick = 0) -> Sound:
     """Make a `Sound` from integers or floats shaped (n,), (n, channels) or (channels, n)."""
     samples = np.asarray(samples)
     if samples.dtype.kind not in "iuf" or samples.ndim not in (1, 2):
@@ -72,29 +80,35 @@ def from_array(samples: Array, rate: float) -> Sound:
     count, frames = channels.shape
     check_limits(frames, rate, count)
     starts = range(0, frames, BLOCK_FRAMES)
-    return from_blocks(lambda: (channels[:, i : i + BLOCK_FRAMES] for i in starts), rate)
+    return from_blocks(lambda: (channels[:, i : i + BLOCK_FRAMES] for i in starts), rate, pick)
 
 
-def from_blocks(decode: Blocks, rate: float) -> Sound:
+def from_blocks(decode: Blocks, rate: float, pick: Pick) -> Sound:
     """Keep one channel of a recording, in bounded memory.
 
     A recording too large to hold is decoded twice: to choose the channel, and to keep it. If that
     channel alone is too large, it is brought to a rate that still holds all that is analysed.
     """
-    held, frames = [], 0
-    covariance: Array = np.zeros((1, 1))
+    held, previews, frames, count, stream = [], [], 0, 0, None
     for block in _as_floats(decode()):
-        frames += block.shape[1]
-        check_limits(frames, rate, len(block))
-        if len(block) > 1:
-            centred = block - block.mean(axis=1, keepdims=True, dtype=np.float64)
-            covariance = covariance + centred @ centred.T
+        frames, count = frames + block.shape[1], len(block)
+        check_limits(frames, rate, count)
+        if count > 1 and callable(pick):
+            stream = stream or soxr.ResampleStream(rate, PREVIEW_RATE, count, quality="LQ")
+            previews.append(stream.resample_chunk(np.ascontiguousarray(block.T)))
         held.append(block)
-        if frames * len(block) > _HELD_SAMPLES:
+        if frames * count > _HELD_SAMPLES:
             held.clear()
     if not frames:
         raise AudioError("empty: no samples")
-    channel, flags = _choose_channel(covariance)
+    flags: tuple[str, ...] = ()
+    channel = 0 if callable(pick) else pick
+    if stream and callable(pick):
+        previews.append(stream.resample_chunk(np.empty((0, count), np.float32), last=True))
+        channel, flags = pick(np.concatenate(previews).T)
+        previews.clear()
+    if channel >= count:
+        raise AudioError(f"there is no channel {channel + 1}: the recording has {count}")
     parts: Iterable[Array] = (block[channel].copy() for block in held or _as_floats(decode()))
     if frames > _HELD_SAMPLES:
         parts, rate = _resampled(parts, rate, _HELD_RATE), _HELD_RATE
@@ -113,22 +127,6 @@ def _as_floats(blocks: Iterable[Array]) -> Iterator[Array]:
         if not np.isfinite(floats).all():
             raise AudioError("samples include NaN or infinity")
         yield floats
-
-
-def _choose_channel(covariance: Array) -> tuple[int, tuple[str, ...]]:
-    """The loudest, and a flag if another holds something else.
-
-    A mix would cancel channels of opposite polarity and comb-filter spaced microphones.
-    """
-    if len(covariance) == 1:
-        return 0, ()
-    power = np.diag(covariance)
-    loudest = int(power.argmax())
-    unlike = covariance[loudest] ** 2 < 0.5 * power * power[loudest]
-    audible = power > 0.01 * power[loudest]
-    if (unlike & audible).any():
-        return loudest, (f"channels differ; channel {loudest + 1}, the loudest, was used",)
-    return loudest, ()
 
 
 def _resampled(parts: Iterable[Array], rate: float, target: int) -> Iterator[Array]:

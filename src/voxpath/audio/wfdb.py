@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from voxpath.audio.pcm import read_first_signal
-from voxpath.audio.sound import Sound
+from voxpath.audio.pcm import Layout, read_interleaved
+from voxpath.audio.sound import MAX_CHANNELS, Pick, Sound
 from voxpath.errors import AudioError
 
 SUFFIXES = (".hea", ".dat")
@@ -32,6 +32,8 @@ class Record:
     """Zero if the header does not say."""
     width: int
     """Samples in a frame, over all the signals in `data`."""
+    channels: int
+    """The signals in `data` if they are laid out alike, and otherwise only the first."""
     own: int
     """Samples of this signal in a frame."""
     skew: int
@@ -71,10 +73,11 @@ def find_record(path: Path) -> Record:
         raise AudioError(f"the WFDB record lacks {name}")
     dtype, own, skew, offset = formats[0]
     width = sum(per_frame for _, per_frame, _, _ in formats)
-    return Record(header, data, dtype, rate, frames, width, own, skew, offset)
+    channels = min(len(formats), MAX_CHANNELS) if len(set(formats)) == 1 else 1
+    return Record(header, data, dtype, rate, frames, width, channels, own, skew, offset)
 
 
-def decode_wfdb(record: Record, file: BinaryIO) -> Sound:
+def decode_wfdb(record: Record, file: BinaryIO, pick: Pick) -> Sound:
     """Read the signal from `file`, which is `record.data`."""
     frame_bytes = record.width * np.dtype(record.dtype).itemsize
     present = max(file.seek(0, os.SEEK_END) - record.offset, 0) // frame_bytes
@@ -83,15 +86,11 @@ def decode_wfdb(record: Record, file: BinaryIO) -> Sound:
     frames = min(record.frames or present, present - record.skew)
     if frames <= 0:
         raise AudioError("empty: no samples")
-    return read_first_signal(
-        file,
-        start=record.offset + record.skew * frame_bytes,
-        frames=frames,
-        dtype=record.dtype,
-        width=record.width,
-        own=record.own,
-        rate=record.rate,
+    start = record.offset + record.skew * frame_bytes
+    layout = Layout(
+        start, frames, record.dtype, record.width, record.rate, record.channels, record.own
     )
+    return read_interleaved(file, layout, pick)
 
 
 def _format(text: str) -> tuple[str, int, int, int]:

@@ -25,15 +25,18 @@ def measure(options: Namespace) -> int:
         measures=options.measures and options.measures.split(","),
         f0_floor_hz=options.f0_floor,
         f0_ceiling_hz=options.f0_ceiling,
+        channel=options.channel,
+        span=options.span,
+        one_visit=options.one_visit,
         jobs=options.jobs,
     )
     from voxpath.features.measures import HEADLINE
 
-    shown = (
-        options.measures.split(",")
-        if options.measures
-        else [*HEADLINE, "hnr_de_krom_db", "voiced_fraction"]
-    )
+    shown = [*HEADLINE, "hnr_de_krom_db", "voiced_fraction"]
+    if options.measures:
+        shown = options.measures.split(",")
+    elif any(len(result["segments"]) > 1 for result in results) or options.one_visit:
+        shown = [*HEADLINE, "max_phonation_s", "cpps_speech_db", "avqi"]
     _print(
         results,
         [_flat(result, "settings", "") for result in results],
@@ -128,6 +131,8 @@ def _options(model: "Detector", options: Namespace) -> "Options":
         "sex": options.sex,
         "costs": costs,
         "prevalence": options.prevalence,
+        "channel": options.channel,
+        "span": options.span,
     }
 
 
@@ -137,7 +142,11 @@ def _flat(result: Mapping[str, Any], nested: str, prefix: str) -> dict[str, Any]
         row |= (
             {prefix + name: each for name, each in value.items()} if key == nested else {key: value}
         )
-    return row | {"flags": "; ".join(result["flags"])}
+    segments = (f"{s['kind']} {s['start_s']:.2f}:{s['end_s']:.2f}" for s in result["segments"])
+    row |= {"flags": "; ".join(result["flags"]), "segments": "; ".join(segments)}
+    if "reasons" in row:
+        row["reasons"] = "; ".join(f"{name}: {why}" for name, why in result["reasons"].items())
+    return row
 
 
 def _print(
@@ -149,12 +158,15 @@ def _print(
     elif style == "csv":
         print(to_csv(rows, list(dict.fromkeys(key for row in rows for key in row))), end="")
     else:
-        from voxpath.reports.tables import Table
+        from voxpath.reports.tables import Table, cell
 
         noted = [
             row | {"note": "; ".join(filter(None, (row["reason"], row["flags"])))} for row in rows
         ]
         print(Table.of(noted, {name: name for name in (*shown, "note")}, 2).text())
+        for row in rows:
+            if ";" in row["segments"]:
+                print(f"\nSegments of {cell(row['file'])}: {row['segments']}")
 
 
 def _status(results: Sequence[Mapping[str, Any]]) -> int:

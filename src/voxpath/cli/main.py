@@ -101,14 +101,25 @@ def _parser() -> argparse.ArgumentParser:
     batch.add_argument("--format", choices=("table", "csv", "json"), default="table")
     batch.add_argument("--jobs", type=_jobs, default=-1, help="default: every core")
 
-    visit = argparse.ArgumentParser(add_help=False)
+    audio = argparse.ArgumentParser(add_help=False)
+    audio.add_argument("--one-visit", action="store_true", help="all the files are from one visit")
+    audio.add_argument(
+        "--channel", type=int, metavar="N", help="from 1; default: the one that holds the voice"
+    )
+    audio.add_argument(
+        "--span",
+        action="append",
+        metavar="FROM:TO",
+        help="a segment in seconds, in place of those found; repeat it, or add :a, :vowel or :speech",
+    )
+
+    visit = argparse.ArgumentParser(add_help=False, parents=[audio])
     visit.add_argument(
         "model",
         metavar="MODEL",
         help="a folder such as results/demo/acoustic/model, or a runs:/ or models:/ address",
     )
     visit.add_argument("paths", metavar="PATH", nargs="+", help="recordings or folders")
-    visit.add_argument("--one-visit", action="store_true", help="all the files are from one visit")
     visit.add_argument("--age", type=float, help="in years")
     visit.add_argument("--sex", help="f or m")
     visit.add_argument(
@@ -131,7 +142,7 @@ def _parser() -> argparse.ArgumentParser:
         "--utterances", nargs="+", default=["a_n", "phrase"], help="default: a_n phrase"
     )
 
-    measure = command("measure", "clinical voice measures", batch)
+    measure = command("measure", "clinical voice measures", audio, batch)
     measure.add_argument("paths", metavar="PATH", nargs="+", help="recordings or folders")
     measure.add_argument("--measures", metavar="A,B", help="only these, such as f0_hz,hnr_db")
     measure.add_argument("--f0-floor", type=float, default=75, metavar="HZ", help="default: 75")

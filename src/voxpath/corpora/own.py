@@ -10,19 +10,27 @@ from typing import ClassVar, TypeVar
 
 from msgspec.structs import asdict
 
+from voxpath.audio.sound import MAX_CHANNELS, MAX_SECONDS
 from voxpath.corpora.base import Corpus, Listing
 from voxpath.corpora.labels import check_labels, is_blank, names_nobody
 from voxpath.corpora.table import MissingColumnsError, Row, read_table
-from voxpath.errors import CorpusError
+from voxpath.errors import ConfigError, CorpusError
 from voxpath.names import canonical, skeleton
+from voxpath.parts import Part, Span, task_named
 from voxpath.settings import Settings
-from voxpath.visits import Exclusion, Visit, sex_from
+from voxpath.visits import UNNAMED, Exclusion, Visit, sex_from
 
 T = TypeVar("T")
 _Labels = tuple[str | int, ...] | str | int
-DEFAULT_UTTERANCE = "voice"
 _REQUIRED = ("file", "speaker", "label")
 _AGE = re.compile(r"(\d{1,3}(?:[.,]\d+)?(?:e[+-]?\d{1,2})?) ?(?:y|yrs?|years?)?")
+_SECONDS = re.compile(r"((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d{1,2})?) ?(?:s|secs?|seconds?)?")
+_CHANNELS = {str(n): n for n in range(1, MAX_CHANNELS + 1)} | {
+    "left": 1,
+    "l": 1,
+    "right": 2,
+    "r": 2,
+}
 
 
 class Columns(Settings, frozen=True):
@@ -35,6 +43,9 @@ class Columns(Settings, frozen=True):
     utterance: str = "utterance"
     age: str = "age"
     sex: str = "sex"
+    start: str | None = "start"
+    end: str | None = "end"
+    channel: str | None = "channel"
 
 
 class Own(Corpus, frozen=True, tag="own"):
@@ -91,6 +102,8 @@ class Own(Corpus, frozen=True, tag="own"):
         )
         locate = _locator(Path(self.table).expanduser().parent)
         listing.visits = [_visit(name, group, healthy, locate) for name, group in _group(rows)]
+        if "utterance" not in rows[0].cells and utterances and all(map(task_named, utterances)):
+            listing.visits = [visit.as_utterances(UNNAMED, utterances) for visit in listing.visits]
         absent = [role for role in ("age", "sex") if role not in rows[0].cells]
         listing.notes += [
             f"The table has no {role} column. If it goes by another name, set corpus.columns.{role}."
@@ -101,7 +114,7 @@ class Own(Corpus, frozen=True, tag="own"):
     def _read(self) -> list[Row]:
         if not self.table:
             raise CorpusError("name your spreadsheet: corpus.table=FILE")
-        columns = asdict(self.columns)
+        columns = {role: name for role, name in asdict(self.columns).items() if name is not None}
         mapped = [role for role, name in columns.items() if name != role and role not in _REQUIRED]
         try:
             path = Path(self.table).expanduser()
@@ -151,9 +164,10 @@ def _visit(name: str, rows: list[Row], healthy: list[str], locate: Callable[[str
         return values[0] if values else default
 
     recordings: dict[str, Path] = {}
+    by_utterance = defaultdict(list)
     for row in rows:
         utterance, path = (
-            canonical(row.cells.get("utterance", DEFAULT_UTTERANCE)),
+            canonical(row.cells.get("utterance", UNNAMED)),
             locate(row.cells["file"]),
         )
         if recordings.setdefault(utterance, path) != path:
@@ -161,6 +175,14 @@ def _visit(name: str, rows: list[Row], healthy: list[str], locate: Callable[[str
                 f"{row.where}: visit {name} already has a recording of this utterance; tell the "
                 "recordings apart in the visit or utterance column"
             )
+        by_utterance[utterance].append(row)
+    parts = {}
+    for utterance, own in by_utterance.items():
+        channel = agreed("channel", [n for row in own if (n := _channel(row))], 0)
+        try:
+            parts[utterance] = Part.of(channel or None, [s for row in own if (s := _span(row))])
+        except ConfigError as error:
+            raise CorpusError(f"{own[-1].where}: {error}") from error
     label = agreed("label", [canonical(row.cells["label"]) for row in rows], "")
     return Visit(
         id=name,
@@ -171,6 +193,7 @@ def _visit(name: str, rows: list[Row], healthy: list[str], locate: Callable[[str
         sex=agreed("sex", [sex for row in rows if (sex := _sex(row))], ""),
         corpus="own",
         label=label,
+        parts=parts,
     )
 
 
@@ -182,6 +205,40 @@ def _age(row: Row) -> float | None:
     if not match or (age := float(match[1].replace(",", "."))) > 120:
         raise CorpusError(f"{row.where}: age {text!r} is not a number of years from 0 to 120")
     return age
+
+
+def _channel(row: Row) -> int | None:
+    text = canonical(row.cells.get("channel", ""))
+    if is_blank(text):
+        return None
+    if not (number := _CHANNELS.get(text.removesuffix(".0"))):
+        raise CorpusError(
+            f"{row.where}: channel {text!r} is not left, right or a number from 1 to 8"
+        )
+    return number
+
+
+def _span(row: Row) -> Span | None:
+    start, end = (_seconds(row, role) for role in ("start", "end"))
+    if start is None and end is None:
+        return None
+    span = Span(start or 0, math.inf if end is None else end)
+    if span.start_s >= span.end_s:
+        raise CorpusError(f"{row.where}: the end must come after the start")
+    return span
+
+
+def _seconds(row: Row, role: str) -> float | None:
+    text = canonical(row.cells.get(role, "")).lstrip("'+")
+    if is_blank(text):
+        return None
+    match = _SECONDS.fullmatch(text)
+    if not match or (seconds := float(match[1].replace(",", "."))) > MAX_SECONDS:
+        raise CorpusError(
+            f"{row.where}: {role} {text!r} is not a number of seconds up to {MAX_SECONDS}. If that "
+            f"column means something else, set corpus.columns.{role}=null"
+        )
+    return seconds
 
 
 def _sex(row: Row) -> str:

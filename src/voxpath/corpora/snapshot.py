@@ -9,6 +9,7 @@ from voxpath.audio.read import files_of
 from voxpath.cache import digest
 from voxpath.corpora.base import Listing
 from voxpath.errors import AudioError, CorpusError
+from voxpath.parts import Part
 from voxpath.visits import Exclusion, Visit
 
 _INDEX = "visits.json"
@@ -43,6 +44,9 @@ def read_snapshot(folder: Path) -> Listing:
     visits = []
     for each in index["visits"]:
         recordings = {name: folder / path for name, path in each["recordings"].items()}
+        each["parts"] = {
+            name: Part.of(p["channel"], p["spans"]) for name, p in each["parts"].items()
+        }
         visits.append(
             Visit(**each | {"recordings": recordings, "diagnoses": (*each["diagnoses"],)})
         )

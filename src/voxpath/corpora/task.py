@@ -55,15 +55,17 @@ class Task(Settings, frozen=True):
             return f"no recording of {', '.join(lacking)}"
         if self.sex and visit.sex != self.sex:
             return f"the task is for sex {self.sex} only"
-        hits = [
-            index
-            for index, patterns in enumerate(self.classes.values(), 1)
-            if any(
-                fnmatchcase(canonical(d), canonical(p)) for d in visit.diagnoses for p in patterns
-            )
-        ]
+        hits = [k for k in range(1, len(self.names)) if self.diagnosis_in(visit, k)]
         if len(hits) > 1:
             return f"falls in several classes: {', '.join(self.names[i] for i in hits)}"
         if visit.diagnoses and not hits:
             return f"diagnosis outside the task: {', '.join(visit.diagnoses)}"
         return hits[0] if hits else 0
+
+    def diagnosis_in(self, visit: Visit, index: int) -> str | None:
+        """The first of a visit's diagnoses that belongs to that class of `names`."""
+        patterns = [canonical(pattern) for pattern in self.classes.get(self.names[index], [])]
+        matching = (
+            d for d in visit.diagnoses if any(fnmatchcase(canonical(d), p) for p in patterns)
+        )
+        return next(matching, None)

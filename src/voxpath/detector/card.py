@@ -31,7 +31,7 @@ class HealthyRange(Settings, frozen=True):
     limits: dict[str, tuple[float, float]]
 
 
-class Utterance(Need, frozen=True):
+class Utterance(Need, frozen=True, kw_only=True):
     """What the training recordings of one utterance were like."""
 
     healthy: list[HealthyRange]

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from voxpath.audio.find import find_recordings
-from voxpath.audio.read import Source
+from voxpath.audio.read import Source, name_of
 from voxpath.decision.costs import Costs
 from voxpath.decision.policy import Policy
 from voxpath.detector.card import AGE_INPUT, NOT_A_DEVICE, SYNTHETIC, Card
@@ -18,15 +18,17 @@ from voxpath.detector.fitted import Fitted
 from voxpath.detector.grouping import group_visits, utterance_in
 from voxpath.errors import ConfigError, ModelError
 from voxpath.features.extractor import Extractor
-from voxpath.hearing.take import Take, hear
+from voxpath.hearing.session import hear
+from voxpath.hearing.take import Take
 from voxpath.methods.base import Rows
 from voxpath.parallel import map_files
+from voxpath.parts import GivenSpan, Part
 from voxpath.settings import parse
 from voxpath.visits import REFER, REFUSED, SEX_CODES, sex_from
 
 Recordings: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
-Heard: TypeAlias = list[tuple[str | None, Take]]
-"""The takes of a visit, each with its utterance if that is clear."""
+Heard: TypeAlias = list[dict[str | None, Take]]
+"""For each recording of a visit its takes by utterance, which is None where that is unclear."""
 
 
 class Options(TypedDict, total=False):
@@ -38,6 +40,10 @@ class Options(TypedDict, total=False):
     costs: Costs | None
     prevalence: float | None
     """The share of people with any disorder among those tested."""
+    channel: int | None
+    """From 1. By default, the one that holds the voice."""
+    span: GivenSpan | Sequence[GivenSpan] | None
+    """The segments, in place of those that voxpath would find."""
 
 
 class Prediction(TypedDict, total=False):
@@ -52,6 +58,8 @@ class Prediction(TypedDict, total=False):
     probabilities: Required[dict[str, float] | None]
     severity: float
     duration_s: Required[float | None]
+    segments: Required[list[dict[str, float | str]]]
+    """Of `file`."""
     flags: Required[list[str]]
     synthetic_model: Required[bool]
     notice: Required[str]
@@ -90,7 +98,7 @@ class Detector:
         judged gives the decision `refused` with a `reason`, and raises nothing.
         """
         self.policy(**options)  # a wrong option is reported before the long work
-        return self.judge(self.hear(visit, rate), **options)
+        return self.judge(self.hear(visit, part_of(options), rate), **options)
 
     def predict_many(
         self,
@@ -109,19 +117,28 @@ class Detector:
                 f"this model takes age and sex as inputs, and one age cannot serve {len(visits)} "
                 "visits; give it one visit at a time"
             )
-        judged = map_files(
-            lambda members: self.predict(members, **options), list(visits.values()), jobs
-        )
-        results: dict[Path, Prediction] = {}
-        for (name, members), result in zip(visits.items(), judged, strict=True):
-            for path in members:
-                results[path] = {**result, "file": str(path), "visit": name}
+        part = part_of(options)
+
+        def judge_visit(name: str) -> dict[Path, Prediction]:
+            heard = self.hear(visits[name], part)
+            result = self.judge(heard, **options)
+            return {
+                path: {**result, "file": str(path), "visit": name, "segments": _segments(takes)}
+                for path, takes in zip(visits[name], heard, strict=True)
+            }
+
+        results = {
+            path: result
+            for judged in map_files(judge_visit, list(visits), jobs)
+            for path, result in judged.items()
+        }
         return [results[path] for path in files]
 
     def policy(self, **options: Unpack[Options]) -> Policy:
         """The decision rule under `options`, which are checked."""
         if unknown := set(options) - set(Options.__annotations__):
             raise ConfigError(f"unknown option {sorted(unknown)}")
+        part_of(options)
         age, sex, prevalence = options.get("age"), sex_of(options), options.get("prevalence")
         if not (age is None or 0 <= age <= 120):
             raise ConfigError(f"age must be from 0 to 120, not {age:g}")
@@ -137,7 +154,11 @@ class Detector:
         )
 
     def hear(
-        self, visit: Recordings, rate: float | None = None, also: Sequence[Extractor] = ()
+        self,
+        visit: Recordings,
+        part: Part,
+        rate: float | None = None,
+        also: Sequence[Extractor] = (),
     ) -> Heard:
         """Take the recordings of a visit to this model's features, and to those `also` wanted."""
         given: list[tuple[str | None, Any]]
@@ -148,17 +169,23 @@ class Detector:
         else:
             given = [(None, visit)]
         extractors = [*self.extractors().values(), *also]
-        heard = []
+        needs, heard = self.card.utterances, []
         for utterance, source in given:
-            take = hear(source, extractors, self.card.analysis, rate=rate)
-            heard.append((utterance or self._utterance_of(take), take))
+            named = utterance or utterance_in(name_of(source) or "", needs)
+            tasks = {
+                u: need.task(u) for u, need in needs.items() if u == named or named not in needs
+            }
+            wanted = dict.fromkeys(tasks.values(), extractors)
+            takes = hear(source, wanted, self.card.analysis, part, rate)
+            heard.append(self._assign({u: takes[task] for u, task in tasks.items()}, named))
         return heard
 
     def judge(self, heard: Heard, **options: Unpack[Options]) -> Prediction:
         """Decide on what `hear` returned."""
         policy, classes = self.policy(**options), self.card.classes
-        takes = [take for _, take in heard]
-        durations = [take.seconds for take in takes if take.seconds is not None]
+        takes = [take for _, take in pairs(heard)]
+        firsts = (next(iter(each.values())) for each in heard)
+        durations = [take.seconds for take in firsts if take.seconds is not None]
         result: Prediction = {
             "file": takes[0].file if takes else None,
             "predicted": None,
@@ -166,6 +193,7 @@ class Detector:
             "reason": self._refusal_of_visit(heard),
             "probabilities": None,
             "duration_s": sum(durations) if durations else None,
+            "segments": _segments(heard[0]) if heard else [],
             "flags": list(dict.fromkeys(flag for take in takes for flag in _flags(take))),
             "synthetic_model": self.card.synthetic,
             "notice": self.notice,
@@ -202,29 +230,35 @@ class Detector:
             or f"unclear which of {', '.join(expected)} this is; end its name with one"
         )
 
-    def _utterance_of(self, take: Take) -> str | None:
-        """Going by its name, or else by its sound."""
-        expected = self.card.utterances
-        if len(expected) == 1:
-            return next(iter(expected))
-        named = utterance_in(take.file or "", expected)
-        if named or take.error:
-            return named
-        alike = [name for name in expected if expected[name].kind == take.profile.kind]
-        return alike[0] if len(alike) == 1 else None
+    def _assign(self, takes: dict[str, Take], named: str | None) -> dict[str | None, Take]:
+        """Which of the utterances that one recording was heard for it serves: by name, or by sound."""
+        needs, first = self.card.utterances, next(iter(takes))
+        if named or len(needs) == 1:
+            return {named or first: takes[first]}
+        served: dict[str | None, Take] = {}
+        for name, take in takes.items():
+            task = needs[name].task(name)
+            rivals = [u for u in needs if u != name and needs[u].kind == needs[name].kind]
+            if rivals:  # only /a/ and the other vowels can be told apart
+                fits = take.kind == task and all(needs[u].task(u) != task for u in rivals)
+            else:
+                fits = take.kind != "other" and (take.kind == "speech") == (task == "speech")
+            if fits:
+                served[name] = take
+        return served or {None: takes[first]}
 
     def _refusal_of_visit(self, heard: Heard) -> str | None:
-        for utterance, take in heard:
+        for utterance, take in pairs(heard):
             if reason := self.refusal(utterance, take):
                 return f"{take.file}: {reason}" if len(heard) > 1 and take.file else reason
-        present = {utterance for utterance, _ in heard}
+        present = {utterance for utterance, _ in pairs(heard)}
         lacking = [name for name in self.card.utterances if name not in present]
         if not lacking:
             return None
-        if heard and utterance_in(heard[0][1].file or "", self.card.utterances):
+        if heard and utterance_in(pairs(heard)[0][1].file or "", self.card.utterances):
             advice = "no file given is clearly that one. Put a visit's files in one folder"
         else:
-            advice = "name the files <visit>-<utterance>"
+            advice = "record all in one file, name the files <visit>-<utterance>"
         return (
             f"the model also needs {', '.join(lacking)} from the same visit; {advice}, "
             "or give them alone with --one-visit"
@@ -232,7 +266,9 @@ class Detector:
 
     def _rows(self, heard: Heard, age: float | None, sex: str | None) -> Rows:
         """One row per repetition. An utterance that was repeated less often is used again."""
-        repetitions = [[take for u, take in heard if u == name] for name in self.card.utterances]
+        repetitions = [
+            [takes[name] for takes in heard if name in takes] for name in self.card.utterances
+        ]
         count = max(map(len, repetitions))
         visits = [[takes[i % len(takes)] for takes in repetitions] for i in range(count)]
         features = {
@@ -251,6 +287,19 @@ def sex_of(options: Options) -> str | None:
     if sex is None:
         raise ConfigError(f"sex must be f or m, not {given!r}")
     return sex or None
+
+
+def part_of(options: Options) -> Part:
+    return Part.of(options.get("channel"), options.get("span"))
+
+
+def pairs(heard: Heard) -> list[tuple[str | None, Take]]:
+    """Every take of a visit, with its utterance."""
+    return [pair for takes in heard for pair in takes.items()]
+
+
+def _segments(takes: Mapping[str | None, Take]) -> list[dict[str, float | str]]:
+    return [segment.listed() for segment in next(iter(takes.values())).segments]
 
 
 def _flags(take: Take) -> list[str]:

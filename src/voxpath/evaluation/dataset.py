@@ -11,9 +11,11 @@ from voxpath.corpora.base import Listing
 from voxpath.corpora.task import Task
 from voxpath.errors import CorpusError
 from voxpath.features.voice import Analysis
+from voxpath.hearing.cached import Request
 from voxpath.hearing.take import Need
 from voxpath.methods.base import Rows
 from voxpath.names import canonical
+from voxpath.parts import Part, VoiceTask, task_named
 from voxpath.visits import HEALTHY, SEX_CODES, Exclusion, Visit
 
 
@@ -36,7 +38,24 @@ class Dataset:
     data_hash: str = ""
     """Of the audio, labels, speakers and metadata."""
     origin: str = ""
-    """A digest of the files that the features came from, if this code did not compute them."""
+    """A digest of the tasks taken, and of any files that their features were read from."""
+    tasks: dict[str, VoiceTask] = field(default_factory=dict)
+    """By utterance, what is taken from its recordings."""
+    keys: list[list[str]] = field(default_factory=list)
+    """By visit and utterance, what `FeatureFiles` call it."""
+
+    def task(self, utterance: str) -> VoiceTask:
+        """Until the recordings have been heard, a guess from the name."""
+        return self.tasks.get(utterance) or task_named(utterance) or "a"
+
+    def requests(self, visits: Sequence[Visit] | None = None) -> list[Request]:
+        """For each of `visits`, by default all, each utterance in turn."""
+        tasks = {name: self.task(name) for name in self.utterances}
+        return [
+            Request(visit.recordings[name], visit.parts.get(name, Part()), task)
+            for visit in (self.visits if visits is None else visits)
+            for name, task in tasks.items()
+        ]
 
     @property
     def speakers(self) -> Array:
@@ -51,7 +70,7 @@ class Dataset:
         """The labels that make up each class, commonest first, with their numbers of visits."""
         counts: list[Counter[str]] = [Counter() for _ in self.classes]
         for visit, k in zip(self.visits, self.y, strict=True):
-            counts[k].update([visit.label] if visit.label else visit.diagnoses or [HEALTHY])
+            counts[k][visit.label] += 1
         return {name: dict(c.most_common()) for name, c in zip(self.classes, counts, strict=True)}
 
     def refusals(self, corpus: str | None = None) -> dict[str, int]:
@@ -84,7 +103,9 @@ def select(listing: Listing, task: Task, utterances: Sequence[str] | None) -> Da
         if isinstance(label, str):
             excluded.append(Exclusion(visit.id, label))
         else:
-            visits.append(visit)
+            visits.append(
+                replace(visit, label=visit.label or task.diagnosis_in(visit, label) or HEALTHY)
+            )
             y.append(label)
     rows = _rows_without_features(visits)
     return Dataset(visits, np.array(y, int), task.names, wanted, rows, excluded, listing.notes)

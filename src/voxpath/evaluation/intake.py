@@ -11,20 +11,22 @@ from voxpath.audio.read import read
 from voxpath.cache import Cache, digest
 from voxpath.errors import AudioError
 from voxpath.evaluation.dataset import Dataset
+from voxpath.evaluation.tasks import settle_tasks
 from voxpath.features.acoustic import Acoustic
 from voxpath.features.clinical import Clinical
 from voxpath.features.extractor import Extractor
 from voxpath.features.fingerprint import Fingerprint, same_recordings
 from voxpath.features.form import Form
-from voxpath.features.screening import Kind, Profile
+from voxpath.features.screening import Profile
 from voxpath.features.voice import MAX_RATE, MIN_RATE_LIMIT, Analysis
-from voxpath.hearing.cached import contents_of, hear_all
+from voxpath.hearing.cached import Request, contents_of, hear_all
 from voxpath.hearing.files import FeatureFiles
 from voxpath.hearing.take import Need, Take
 from voxpath.parallel import Chore
+from voxpath.parts import Part
 from voxpath.visits import Exclusion
 
-_Takes = Mapping[Path, Take]
+_Takes = Mapping[Request, Take]
 _SURVEY = (Form(), Fingerprint())
 _BELOW_NYQUIST = 0.95
 """The share of a recording's band that its converter leaves untouched."""
@@ -44,49 +46,54 @@ def admit(
 ) -> Dataset:
     """Add the features. Leave out copies, and whatever a model trained on the rest would refuse."""
     extractors = list(dict.fromkeys([Clinical(), *extractors]))
-    contents = contents_of(_paths(dataset))
+    contents = contents_of(request.path for request in dataset.requests())
     # Most corpora need no narrower band, and then one pass does both the survey and the features.
     # A wrong guess would leave features in `files` that nothing reads.
     hopeful = extractors if not files and _seems_wide(list(contents), analysis) else []
-    survey = hear_all(contents, [*_SURVEY, *hopeful], analysis, cache, files, meanwhile)
+    surveyed = [*_SURVEY, *hopeful]
+    survey = hear_all(dataset.requests(), contents, surveyed, analysis, cache, files, meanwhile)
+    dataset, needs = settle_tasks(dataset, survey)
+    others = [request for request in dataset.requests() if request not in survey]
+    survey |= hear_all(others, contents, surveyed, analysis, cache, files)
     dataset = _without_refused(dataset, survey, {})
     dataset = _without_copies(dataset, survey)
-    kinds = _usual_kinds(dataset, survey)
     # The band comes from the visits that stay, so it waits for the wrong utterances to go too.
-    dataset = _without_refused(dataset, survey, {u: Need(kind, 0) for u, kind in kinds.items()})
-    profiles = [survey[path].profile for path in _paths(dataset)]
+    dataset = _without_refused(dataset, survey, needs)
+    profiles = [survey[request].profile for request in dataset.requests()]
     heard, notes = _common_band(profiles, analysis)
     takes = survey
     if heard != analysis or not hopeful:
-        kept = {path: contents[path] for path in _paths(dataset)}
-        takes = hear_all(kept, extractors, heard, cache, files)
+        takes = hear_all(dataset.requests(), contents, extractors, heard, cache, files)
     poorest_hz = _poorest([profile.bandwidth_hz for profile in profiles])
     band_hz = min(poorest_hz, (analysis.rate_limit or MAX_RATE) / 2, Acoustic.top_hz)
-    needs = {utterance: Need(kind, band_hz) for utterance, kind in kinds.items()}
+    needs = {utterance: replace(need, bandwidth_hz=band_hz) for utterance, need in needs.items()}
     dataset = _without_refused(dataset, takes, needs)
 
-    paths = [[visit.recordings[name] for name in dataset.utterances] for visit in dataset.visits]
+    requests = [dataset.requests([visit]) for visit in dataset.visits]
     features = {
-        extractor: [[source[path].features[extractor] for path in each] for each in paths]
+        extractor: [[source[request].features[extractor] for request in each] for each in requests]
         for source, group in ((takes, extractors), (survey, [Form()]))
         for extractor in group
     }
-    audio = [[contents[path] for path in each] for each in paths]
+    keys = [[request.key(contents[request.path]) for request in each] for each in requests]
+    audio = [[_audio(request, contents) for request in each] for each in requests]
     return dataclasses.replace(
         dataset,
         rows=dataclasses.replace(dataset.rows, features=features),
         notes=dataset.notes + notes + _refusal_notes(dataset),
         analysis=heard,
         needs=needs,
-        origin=files.digest if files else "",
+        keys=keys,
+        origin=digest(keys, files.digest if files else ""),
         data_hash=digest(
             audio, dataset.y, dataset.classes, dataset.speakers, dataset.rows.metadata
         ),
     )
 
 
-def _paths(dataset: Dataset) -> list[Path]:
-    return [visit.recordings[name] for visit in dataset.visits for name in dataset.utterances]
+def _audio(request: Request, contents: Mapping[Path, str]) -> str:
+    content = contents[request.path]
+    return content if request.part == Part() else digest(content, request.part)
 
 
 def _seems_wide(paths: Sequence[Path], analysis: Analysis) -> bool:
@@ -101,9 +108,9 @@ def _without_refused(dataset: Dataset, takes: _Takes, needs: Mapping[str, Need])
     exclusions, refused = [], list(dataset.refused)
     for visit, label in zip(dataset.visits, dataset.y.tolist(), strict=True):
         own = [
-            Exclusion(visit.id, reason, str(visit.recordings[name]))
-            for name in dataset.utterances
-            if (reason := takes[visit.recordings[name]].refusal(needs.get(name)))
+            Exclusion(visit.id, reason, str(request.path))
+            for name, request in zip(dataset.utterances, dataset.requests([visit]), strict=True)
+            if (reason := takes[request].refusal(needs.get(name)))
         ]
         if own:
             exclusions += own
@@ -121,15 +128,15 @@ def _refusal_notes(dataset: Dataset) -> list[str]:
 
 def _without_copies(dataset: Dataset, takes: _Takes) -> Dataset:
     """Of visits that share audio one stays if speaker and class agree, and none if they do not."""
-    visits, speakers, paths = dataset.visits, dataset.speakers, _paths(dataset)
+    visits, speakers, requests = dataset.visits, dataset.speakers, dataset.requests()
     owner = np.repeat(np.arange(len(visits)), len(dataset.utterances))
 
     def quality(index: int) -> tuple[float, bool]:
-        take = takes[paths[index]]
+        take = takes[requests[index]]
         return take.profile.bandwidth_hz, not take.features[Form()]["codec"].size
 
     exclusions = {}
-    for pair in same_recordings([takes[path].features[Fingerprint()] for path in paths]):
+    for pair in same_recordings([takes[each].features[Fingerprint()] for each in requests]):
         better, worse = sorted(pair, key=quality, reverse=True)
         first, second = owner[better], owner[worse]
         if first == second:
@@ -142,7 +149,9 @@ def _without_copies(dataset: Dataset, takes: _Takes) -> Dataset:
             conflict, leaving = "visit", [(worse, first)]
         for index, other in leaving:
             reason = f"same audio under another {conflict}: see visit {visits[other].id}"
-            exclusions[index] = Exclusion(visits[owner[index]].id, reason, str(paths[index]))
+            exclusions[index] = Exclusion(
+                visits[owner[index]].id, reason, str(requests[index].path)
+            )
     if not exclusions:
         return dataset
     rest = dataset.without(list(exclusions.values()))
@@ -150,15 +159,6 @@ def _without_copies(dataset: Dataset, takes: _Takes) -> Dataset:
         f"Left out for audio that another visit has too: {len(visits) - len(rest.visits)} visits."
     )
     return dataclasses.replace(rest, notes=[*rest.notes, note])
-
-
-def _usual_kinds(dataset: Dataset, takes: _Takes) -> dict[str, Kind]:
-    """Whether most recordings of each utterance are a vowel or speech."""
-    kinds: dict[str, Kind] = {}
-    for name in dataset.utterances:
-        heard = [takes[visit.recordings[name]].profile.kind for visit in dataset.visits]
-        kinds[name] = "speech" if heard.count("speech") > len(heard) / 2 else "vowel"
-    return kinds
 
 
 def _common_band(profiles: Sequence[Profile], analysis: Analysis) -> tuple[Analysis, list[str]]:

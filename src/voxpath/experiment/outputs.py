@@ -9,7 +9,6 @@ import numpy as np
 
 from voxpath import __version__
 from voxpath.arrays import Arrays, part
-from voxpath.audio.read import content_hash
 from voxpath.decision.policy import Policy
 from voxpath.detector import card
 from voxpath.detector.fitted import Fitted
@@ -26,8 +25,8 @@ from voxpath.experiment.publish import as_json
 from voxpath.experiment.settings import Experiment
 from voxpath.features.clinical import MODEL_MEASURES, Clinical, measure_columns
 from voxpath.features.measures import HEADLINE, why_missing
-from voxpath.features.screening import DESCRIPTIONS
 from voxpath.files import to_csv
+from voxpath.hearing.take import DESCRIPTIONS
 from voxpath.methods.base import Method
 from voxpath.parallel import run_jobs
 from voxpath.reports import tables
@@ -121,11 +120,11 @@ def measures_csv(dataset: Dataset) -> bytes:
 def recordings_csv(dataset: Dataset) -> bytes:
     """Whose recording each name in `FeatureFiles` stands for."""
     rows = [
-        {"visit": visit.id, "utterance": name, "sha256": content_hash(visit.recordings[name])}
-        for visit in dataset.visits
-        for name in dataset.utterances
+        {"visit": visit.id, "utterance": name, "key": key}
+        for visit, keys in zip(dataset.visits, dataset.keys, strict=True)
+        for name, key in zip(dataset.utterances, keys, strict=True)
     ]
-    return to_csv(rows, ("visit", "utterance", "sha256")).encode()
+    return to_csv(rows, ("visit", "utterance", "key")).encode()
 
 
 def _traits(dataset: Dataset, plan: Plan) -> Arrays:
@@ -168,6 +167,7 @@ def _detector(
     utterances = {
         utterance: card.Utterance(
             kind=need.kind,
+            vowel=need.vowel,
             bandwidth_hz=min(need.bandwidth_hz, top_hz),
             healthy=card.healthy_ranges(healthy.values(Clinical())[:, i], healthy.age, healthy.sex),
         )

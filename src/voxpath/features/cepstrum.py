@@ -23,20 +23,25 @@ _CPPS_WINDOW = (np.exp(-48 * np.linspace(-0.5, 0.5, 1000) ** 2) - np.exp(-12)).a
 _CPPS_FLOOR = 1e-9
 
 
-def peak_prominence_db(signal: Array) -> Array:
+def peak_prominence_db(signal: Array, *, smooth_frames: int = 4, smooth_bins: float = 5) -> Array:
     """Smoothed cepstral peak prominence (Hillenbrand and Houde 1996) every 20 ms, at `CPPS_RATE`.
 
-    CPPS is the mean.
+    CPPS is the mean. A frame of smoothing is 5 ms, and a bin 0.1 ms of quefrency.
     """
+    # What an odd number of bins leaves over is shared between both ends.
+    reach = int(smooth_bins // 2)
+    taps = np.minimum((smooth_bins + 1) / 2 - np.abs(np.arange(-reach, reach + 1)), 1).tolist()
     emphasised = signal[1:] - np.float32(np.exp(-2 * np.pi * 50 / CPPS_RATE)) * signal[:-1]
     floor = np.float32(_CPPS_FLOOR * emphasised.var() + 1e-30)
 
     def prominence(groups: Array) -> Array:
+        groups = groups[:, :smooth_frames]
         spectra = power_spectra(groups.reshape(-1, groups.shape[2]), _CPPS_WINDOW, 1024)
         cepstra = even_transform(np.log(spectra + floor)) ** 2
-        mean = np.pad(cepstra.reshape(*groups.shape[:2], -1).mean(axis=1), ((0, 0), (2, 2)), "edge")
-        smooth = 10 * np.log10(sum(mean[:, i : mean.shape[1] - 4 + i] for i in range(5)) + 1e-30)
-        return _height_above_trend(smooth)
+        mean = cepstra.reshape(*groups.shape[:2], -1).mean(axis=1)
+        padded = np.pad(mean, ((0, 0), (reach, reach)), "edge")
+        smooth = sum(tap * padded[:, i : i + mean.shape[1]] for i, tap in enumerate(taps))
+        return _height_above_trend(10 * np.log10(smooth + 1e-30))
 
     frames = frame(emphasised, len(_CPPS_WINDOW), _CPPS_HOP)
     size = min(4, len(frames))

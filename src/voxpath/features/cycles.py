@@ -84,6 +84,39 @@ def shimmer_db(amplitude: Array) -> float:
 
 
 @jit
+def forward_correlation(signal: Array, centres: Array, periods: Array, width: int) -> Array:
+    """Around each centre, how well `width` samples match those about one period later."""
+    best = np.zeros(len(centres))
+    for t in range(len(centres)):
+        first, last = int(0.93 * periods[t]) - REACH, int(1.07 * periods[t]) + 1 + REACH
+        start = int(centres[t]) - width
+        if first < 1 or start < 0 or start + last + width > len(signal):
+            continue
+        match = np.empty(last - first + 1, np.float32)
+        peak = _match_lags(signal, start, width, first, last, 1, match)
+        if peak >= 0:
+            best[t] = refine_peak(match, peak)[1]
+    return best
+
+
+@jit
+def _match_lags(
+    signal: Array, start: int, width: int, first: int, last: int, direction: int, match: Array
+) -> int:
+    """Fill `match` with the correlations at lags `first` to `last`. Returns its best peak, or -1."""
+    here = signal[start : start + width]
+    energy = _dot(here, here)
+    for lag in range(first, last + 1):
+        there = signal[start + direction * lag : start + direction * lag + width]
+        match[lag - first] = _dot(here, there) / (np.sqrt(energy * _dot(there, there)) + 1e-20)
+    best = -1
+    for i in range(REACH, last - first - REACH + 1):
+        if match[i - 1] < match[i] >= match[i + 1] and (best < 0 or match[i] > match[best]):
+            best = i
+    return best
+
+
+@jit
 def _largest_peak(signal: Array, start: int, stop: int) -> float:
     """The position of the largest excursion of either sign, or -1."""
     position, largest = -1.0, 0.0
@@ -123,15 +156,7 @@ def _follow(
         far = start + direction * last
         if min(start, far) < 0 or max(start, far) + width > len(signal):
             break
-        here = signal[start : start + width]
-        energy = _dot(here, here)
-        for lag in range(first, last + 1):
-            there = signal[start + direction * lag : start + direction * lag + width]
-            match[lag - first] = _dot(here, there) / (np.sqrt(energy * _dot(there, there)) + 1e-20)
-        best = -1
-        for i in range(REACH, last - first - REACH + 1):
-            if match[i - 1] < match[i] >= match[i + 1] and (best < 0 or match[i] > match[best]):
-                best = i
+        best = _match_lags(signal, start, width, first, last, direction, match)
         step, height = period - first, 0.0
         if best >= 0:
             step, height = refine_peak(match, best)

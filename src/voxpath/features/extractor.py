@@ -1,10 +1,12 @@
 """The interface of a feature extractor, and the register of its kinds and versions."""
 
+from collections.abc import Sequence
 from typing import ClassVar, TypeVar
 
+import numpy as np
 from msgspec.structs import asdict
 
-from voxpath.arrays import Arrays
+from voxpath.arrays import Array, Arrays
 from voxpath.errors import ModelError
 from voxpath.features.voice import MAX_RATE, Voice
 from voxpath.settings import Settings
@@ -27,6 +29,21 @@ class Extractor(Settings, frozen=True, tag=True):
 
     def __call__(self, voice: Voice) -> Arrays:
         raise NotImplementedError
+
+    def merge(self, outputs: Sequence[Arrays], weights: Array) -> Arrays:
+        """One output for several repetitions of a task, of which the longest comes first.
+
+        `values` are averaged where they are defined, `frames` are joined, and the rest is the first's.
+        """
+        merged = dict(outputs[0])
+        if "values" in merged and len(outputs) > 1:
+            values = np.array([output["values"] for output in outputs])
+            with np.errstate(invalid="ignore"):
+                mean = weights @ np.nan_to_num(values) / (weights @ ~np.isnan(values))
+            merged["values"] = mean.astype(values.dtype)
+        if "frames" in merged:
+            merged["frames"] = np.concatenate([output["frames"] for output in outputs])
+        return merged
 
     def at_version(self, version: int) -> "Extractor":
         """That version of the same kind, with those of the settings that it has."""

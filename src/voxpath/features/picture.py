@@ -21,7 +21,7 @@ class Picture(Extractor, frozen=True):
         starts = np.arange(0, len(signal), max(len(signal) // 1000, 1))
         magnitude = np.abs(librosa.stft(signal, n_fft=512, hop_length=max(len(signal) // 600, 32)))
         return {
-            "span_s": np.array([voice.start, voice.start + voice.seconds]),
+            "span_s": voice.sound.offset_s + voice.start + np.array([0, voice.seconds]),
             "lows": np.minimum.reduceat(signal, starts),
             "highs": np.maximum.reduceat(signal, starts),
             "spectrogram_db": librosa.amplitude_to_db(magnitude, ref=np.max, top_db=70),

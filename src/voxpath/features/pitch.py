@@ -37,13 +37,15 @@ class Pitch:
         return np.asarray(nearest.clip(0, len(self.period) - 1))
 
 
-def track_pitch(signal: Array, rate: int, floor_hz: float, ceiling_hz: float) -> Pitch:
+def track_pitch(
+    signal: Array, rate: int, floor_hz: float, ceiling_hz: float, hop_s: float = HOP_SECONDS
+) -> Pitch:
     """Choose one autocorrelation peak per frame along the cheapest path."""
-    length, hop = round(3 * rate / floor_hz), round(HOP_SECONDS * rate)
+    length, hop = round(3 * rate / floor_hz), round(hop_s * rate)
     skip = margin(len(signal), length, hop)
     peaks, level = _frame_peaks(signal[skip:], length, hop, rate / ceiling_hz, rate / floor_hz)
     unvoiced = _VOICING + np.maximum(0, 2 - level * (1 + _VOICING) / _SILENCE)
-    choice = _best_path(peaks, unvoiced, rate / ceiling_hz)
+    choice = _best_path(peaks, unvoiced, rate / ceiling_hz, HOP_SECONDS / hop_s)
     chosen = peaks[np.arange(len(peaks)), choice]
     strength = np.where(choice > 0, chosen[:, 1], peaks[:, :, 1].max(axis=1))
     return Pitch(chosen[:, 0], strength, skip + (length - 1) / 2, hop)
@@ -109,7 +111,7 @@ def _find_peaks(correlation: Array, shortest: float, longest: float) -> Array:
 
 
 @jit
-def _best_path(peaks: Array, unvoiced: Array, shortest: float) -> Array:
+def _best_path(peaks: Array, unvoiced: Array, shortest: float, cost_scale: float) -> Array:
     """Viterbi search that charges for octave jumps and for switching voicing on or off."""
     frames = len(peaks)
     total = np.zeros((frames, _CANDIDATES))
@@ -130,6 +132,7 @@ def _best_path(peaks: Array, unvoiced: Array, shortest: float) -> Array:
                     cost = _JUMP_COST * abs(octave[t, j] - octave[t - 1, i])
                 else:
                     cost = _SWITCH_COST if i != j else 0.0
+                cost *= cost_scale
                 if total[t - 1, i] - cost > best:
                     best, back[t, j] = total[t - 1, i] - cost, i
             total[t, j] = best + gain

@@ -15,7 +15,7 @@ _SUFFIX = ".safetensors"
 
 
 class FeatureFiles:
-    """Arrays are named `<SHA-256 of the recording>.<output>`.
+    """Arrays are named `<Request.key>.<output>`.
 
     Unlike the cache's, their names leave out the code and the libraries: DVC watches those.
     """

@@ -1,78 +1,96 @@
-"""Decode, screen and extract one recording."""
+"""One task of one recording, and the rule by which training and prediction refuse it."""
 
-import threading
-from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
 
 from voxpath.arrays import Arrays
-from voxpath.audio.read import Source, name_of, read
-from voxpath.errors import AudioError
 from voxpath.features.extractor import Extractor
-from voxpath.features.screening import Kind, Profile, Screen
-from voxpath.features.voice import Analysis, Voice
+from voxpath.features.screening import Profile, Screen
+from voxpath.parts import KINDS, Kind, Segment, VoiceTask, task_named
 from voxpath.settings import Settings
 
-_LONG_SECONDS = 60
-_ONE_LONG_AT_A_TIME = threading.Lock()
-"""Analysing ten minutes takes about 1 GB, which threads must not multiply."""
+DESCRIPTIONS = {"vowel": "a sustained vowel", "speech": "running speech"}
+MIN_SPEECH_SECONDS = 0.8
+_BANDWIDTH_TOLERANCE = 0.85
+_SURELY_ANOTHER_VOWEL = 0.002
+"""A probability. A disordered /a/ can sound unlike one, and must not be refused for that."""
 
 
-class Need(Settings, frozen=True):
+class Need(Settings, frozen=True, kw_only=True):
     """What a recording of one utterance must be, for training on it and for judging it alike."""
 
-    kind: Kind
+    kind: Literal["vowel", "speech"]
     bandwidth_hz: float
+    vowel: Literal["a", "vowel"] | None = None
+    """/a/ or another. None for speech, and where the model does not know."""
+
+    def task(self, utterance: str) -> VoiceTask:
+        """What to take from a recording for an utterance of that name."""
+        if self.kind == "speech":
+            return "speech"
+        return self.vowel or ("vowel" if task_named(utterance) == "vowel" else "a")
 
 
 @dataclass(frozen=True)
 class Take:
-    """One recording as voxpath heard it. It keeps features, and no audio."""
+    """One task of a recording as voxpath heard it, averaged over repetitions. It keeps no audio."""
 
     file: str | None
     seconds: float | None = None
+    """Of the whole recording."""
     flags: tuple[str, ...] = ()
     features: dict[Extractor, Arrays] = field(default_factory=dict)
+    """`Screen`'s also has the output of `describe`."""
     error: str | None = None
     """Why it could not be read, or held nothing to analyse. It then has no features."""
 
-    @property
+    @cached_property
     def profile(self) -> Profile:
         return Profile(*self.features[Screen()]["profile"].tolist())
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        """All of the recording's, of whatever kind."""
+        rows = [] if self.error else self.features[Screen()]["segments"].tolist()
+        return [Segment(start, end, KINDS[int(kind)], p_a) for start, end, kind, p_a in rows]
+
+    @property
+    def kind(self) -> Kind:
+        """Of the segments that were used; `other` if the recording has no task."""
+        return "other" if self.error else KINDS[int(self.features[Screen()]["kind"])]
 
     def refusal(self, need: Need | None = None) -> str | None:
         """Why no model, or none with this `need`, may learn from it or judge it."""
         if self.error:
             return self.error
-        fault = self.profile.fault()
-        if fault or need is None:
+        profile = self.profile
+        if (fault := profile.fault(voice=self.kind != "other")) or need is None:
             return fault
-        return self.profile.mismatch(need.kind, need.bandwidth_hz)
+        heard = "speech" if self.kind == "speech" else "vowel"
+        if heard != need.kind:
+            return f"sounds like {DESCRIPTIONS[heard]}; the model needs {DESCRIPTIONS[need.kind]}"
+        if need.vowel and self._probability_of(need.vowel) < _SURELY_ANOTHER_VOWEL:
+            wanted = "/a/" if need.vowel == "a" else "a vowel other than /a/"
+            return f"sounds like another vowel; the model needs {wanted}"
+        longest = max(segment.seconds for segment in self.segments if segment.kind == self.kind)
+        if heard == "speech" and longest < MIN_SPEECH_SECONDS:
+            return f"too short: the model needs {MIN_SPEECH_SECONDS} s of running speech"
+        if profile.bandwidth_hz < _BANDWIDTH_TOLERANCE * need.bandwidth_hz:
+            return (
+                f"too little bandwidth: sound reaches {profile.bandwidth_hz:.0f} Hz, "
+                f"and the model was trained on {need.bandwidth_hz:.0f} Hz"
+            )
+        return None
+
+    def _probability_of(self, vowel: Kind) -> float:
+        p_a = [segment.p_a for segment in self.segments if segment.kind == self.kind]
+        return max(p_a) if vowel == "a" else 1 - min(p_a)
 
 
-def hear(
-    source: Source,
-    extractors: Sequence[Extractor],
-    analysis: Analysis,
-    *,
-    rate: float | None = None,
-) -> Take:
-    """Run `Screen`, and then `extractors` as far as they apply. A bad recording raises nothing."""
-    file, seconds = name_of(source), None
-    flags: tuple[str, ...] = ()
-    try:
-        sound = read(source, rate=rate)
-        seconds, flags = sound.seconds, sound.flags
-        with _ONE_LONG_AT_A_TIME if seconds > _LONG_SECONDS else nullcontext():
-            voice = Voice(sound, analysis)
-            take = Take(file, seconds, flags, {Screen(): Screen()(voice)})
-            usable = not take.refusal()
-            for extractor in extractors:
-                if usable or not extractor.needs_voice:
-                    # Copies, since a view would keep the whole recording's arrays alive.
-                    take.features[extractor] = {k: a.copy() for k, a in extractor(voice).items()}
-        return take
-    except AudioError as error:
-        return Take(file, seconds, flags, error=str(error))
-    except MemoryError:
-        return Take(file, seconds, flags, error="not enough free memory to analyse it")
+def describe(segments: list[Segment], kind: Kind) -> Arrays:
+    """A take's `segments` and `kind` as arrays, so that they are cached with its features."""
+    rows = [(each.start_s, each.end_s, KINDS.index(each.kind), each.p_a) for each in segments]
+    return {"segments": np.array(rows).reshape(-1, 4), "kind": np.asarray(KINDS.index(kind))}

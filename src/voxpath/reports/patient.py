@@ -16,7 +16,7 @@ from voxpath.arrays import Arrays
 from voxpath.audio.find import find_recordings
 from voxpath.detector.card import HealthyRange
 from voxpath.detector.grouping import group_visits
-from voxpath.detector.predict import Detector, Heard, Options, Prediction, sex_of
+from voxpath.detector.predict import Detector, Heard, Options, Prediction, pairs, part_of, sex_of
 from voxpath.errors import AudioError, ConfigError
 from voxpath.features.clinical import Clinical
 from voxpath.features.measures import HEADLINE
@@ -81,7 +81,7 @@ def report(
     ]
     latest = visits[-1]
     if all(visit.result["duration_s"] is None for visit in visits):
-        _, take = latest.heard[0]
+        _, take = pairs(latest.heard)[0]
         raise AudioError(f"{take.file}: {take.error}")
     utterances = model.card.utterances
     ranges = {
@@ -92,7 +92,7 @@ def report(
     if probabilities := latest.result["probabilities"]:
         costs = policy.costs.matrix(len(probabilities)) @ list(probabilities.values())
         expected = list(zip([*probabilities, REFER], costs.tolist(), strict=True))
-    pictures = {u: take.features[Picture()] for u, take in latest.heard if not take.error}
+    pictures = {u: take.features[Picture()] for u, take in pairs(latest.heard) if not take.error}
     content = page(
         "patient.html",
         card=model.card,
@@ -116,9 +116,9 @@ def report(
 
 
 def _assess(model: Detector, name: str, files: list[Path], options: Options) -> _Visit:
-    heard, measures = model.hear(files, also=[_SHOWN, Picture()]), {}
+    heard, measures = model.hear(files, part_of(options), also=[_SHOWN, Picture()]), {}
     for utterance in model.card.utterances:
-        takes = [take for u, take in heard if u == utterance and not model.refusal(u, take)]
+        takes = [take for u, take in pairs(heard) if u == utterance and not model.refusal(u, take)]
         if takes:
             values = np.median([take.features[_SHOWN]["values"] for take in takes], axis=0)
             measures[utterance] = dict(zip(HEADLINE, values.tolist(), strict=True))

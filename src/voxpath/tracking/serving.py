@@ -13,6 +13,7 @@ from mlflow.types import ColSpec, DataType, Schema
 from threadpoolctl import ThreadpoolController
 
 from voxpath.detector.card import Card
+from voxpath.detector.predict import Options
 from voxpath.detector.store import load_model
 from voxpath.errors import ConfigError
 
@@ -40,6 +41,7 @@ def mlflow_files(card: Card) -> dict[str, bytes]:
     """What MLflow needs beside the model's own files. They name this module and hold no code."""
     inputs = [ColSpec(DataType.binary, column) for column in _columns(card).values()]
     optional = {"age": DataType.double, "sex": DataType.string, "prevalence": DataType.double}
+    optional |= {"channel": DataType.double, "span": DataType.string}
     inputs += [ColSpec(kind, name, required=False) for name, kind in optional.items()]
     model = Model(signature=ModelSignature(Schema(inputs)))  # type: ignore[arg-type]
     add_to_model(model, loader_module=__name__, env={"virtualenv": "python_env.yaml"})  # type: ignore[no-untyped-call]
@@ -64,7 +66,7 @@ class _Served:
                 name: bytes(row[column]) for name, column in _columns(self.detector.card).items()
             }
             options = {
-                key: row[key] for key in ("age", "sex", "prevalence") if not pd.isna(row.get(key))
+                key: row[key] for key in Options.__annotations__ if not pd.isna(row.get(key))
             }
             try:
                 with self._blas.limit(

@@ -1,0 +1,1 @@
+"""Train the segmenter that ships in `voxpath.segmentation`. Not part of the installed package."""

@@ -1,0 +1,1 @@
+"""Find the tasks in a recording, and the microphone among its channels."""

@@ -1,0 +1,99 @@
+"""What the segmenter hears every 20 ms.
+
+It listens below 4 kHz and ignores level, so that all equipment sounds alike to it.
+"""
+
+from functools import cache
+
+import numpy as np
+from scipy import fft
+
+from voxpath.arrays import Array
+from voxpath.audio.sound import PREVIEW_RATE
+from voxpath.features.frames import blockwise, decibels, even_transform, frame, hann, power_spectra
+
+RATE = PREVIEW_RATE
+HOP = RATE // 50
+COUNT = 58
+MEL_BANDS, MEL_STEP_DB = 36, 15
+"""The first cues are the shape of the spectrum, in steps of this size."""
+PITCH_STRENGTH, PITCH_OCTAVES = 49, 50
+"""Columns of the cues. The strength is positive for a clearly periodic frame."""
+_WINDOW, _SIZE = 352, 512
+_MEL_CORNERS_HZ = np.geomspace(60 + 700, 3700 + 700, MEL_BANDS + 2) - 700
+_HEARD = slice(4, 237)
+"""The bins from 60 to 3700 Hz."""
+_LAG_EDGES = np.rint(RATE / np.geomspace(1000, 55, 13)).astype(int)
+_RANGE_DB = 60
+"""Anything this far below the loudest frame within a second counts as silence."""
+_CONTEXT_FRAMES = 50
+_LAGS = (1, 5)
+
+
+def cues_and_level(signal: Array) -> tuple[Array, Array]:
+    """Shapes (frames, `COUNT`) and (frames,), the latter in dB below the loudest frame.
+
+    Frame i is centred on the i-th `HOP` of a signal at `RATE`.
+    """
+    centred = signal - signal.mean()
+    scaled = centred / (np.abs(centred).max() + np.float32(1e-30))
+    frames = frame(np.pad(scaled, (_WINDOW - HOP) // 2), _WINDOW, HOP)
+    power = blockwise(lambda block: power_spectra(block, hann(_WINDOW), _SIZE), frames)[:, _HEARD]
+    energy = power.sum(axis=1)
+    nearby = frame(np.pad(energy, _CONTEXT_FRAMES), 2 * _CONTEXT_FRAMES + 1, 1).max(axis=1)
+    floor = (nearby + np.float32(1e-12))[:, None] * np.float32(10 ** (-_RANGE_DB / 10))
+    power += floor / power.shape[1]
+    total = power.sum(axis=1, keepdims=True)
+    power /= total
+    cues = [
+        decibels(power @ _mel_filters(), 3e-6) / MEL_STEP_DB + 1.7,
+        decibels(total / floor, 0) / 20 - 2,
+        *_periodicity(power),
+        *_steadiness(power),
+        decibels(1 - _line_share(power), 1e-4) / 10,
+        np.log(power + np.float32(1e-9)).mean(axis=1) / 2 + 4,
+    ]
+    level = decibels(energy / (energy.max() + np.float32(1e-30)), 1e-10)
+    return np.column_stack(cues).astype(np.float32), level
+
+
+def _line_share(power: Array) -> Array:
+    """The share of each frame's power in its strongest spectral line."""
+    line = np.clip(power.argmax(axis=1), 2, power.shape[1] - 3)[:, None] + np.arange(-2, 3)
+    return np.asarray(np.take_along_axis(power, line, axis=1).sum(axis=1))
+
+
+@cache
+def _mel_filters() -> Array:
+    hz = fft.rfftfreq(_SIZE, 1 / RATE)[_HEARD]
+    corners = frame(_MEL_CORNERS_HZ, 3, 1)
+    return np.column_stack([np.interp(hz, each, [0, 1, 0]) for each in corners]).astype(np.float32)
+
+
+def _periodicity(power: Array) -> list[Array]:
+    """Autocorrelation peaks by range of pitch, the highest of them, and how fast it moves."""
+    # Compressed, so that weak harmonics count beside the strong.
+    flat = np.zeros((len(power), _SIZE // 2 + 1), np.float32)
+    flat[:, _HEARD] = np.sqrt(np.sqrt(power))
+    correlation = even_transform(flat)[:, : _LAG_EDGES[-1] + 1]
+    correlation = correlation / correlation[:, :1]
+    by_range = np.maximum.reduceat(correlation, _LAG_EDGES[:-1], axis=1)
+    lag = _LAG_EDGES[0] + correlation[:, _LAG_EDGES[0] : -1].argmax(axis=1)
+    left, peak, right = np.take_along_axis(correlation, lag[:, None] + np.arange(-1, 2), axis=1).T
+    offset = np.clip(0.5 * (right - left) / (2 * peak - left - right + 1e-6), -0.5, 0.5)
+    octaves = np.log2(lag + offset)
+    movement = np.log10(np.abs(np.diff(octaves, prepend=octaves[0])) + 1e-4)
+    return [5 * by_range - 0.5, 5 * peak - 1.5, octaves - 5, movement + 1.5]
+
+
+def _steadiness(power: Array) -> list[Array]:
+    """How much the fine spectrum differs from that of earlier frames. A machine's hardly does."""
+    magnitude = np.sqrt(power)
+    compressed = np.sqrt(magnitude / magnitude.sum(axis=1, keepdims=True))
+    changes = []
+    for spectra in (magnitude, compressed):
+        for lag in _LAGS:
+            earlier = spectra[np.maximum(np.arange(len(spectra)) - lag, 0)]
+            distance = np.maximum(1 - np.einsum("ij,ij->i", spectra, earlier), 1e-5)
+            changes.append(np.log10(distance) + 1.5)
+    return changes

@@ -1,0 +1,32 @@
+"""The segmenter: a stack of dilated convolutions, which `src/fit_segmenter` trains."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+
+from voxpath.arrays import Array, Arrays, softmax
+
+DILATIONS = (1, 2, 4, 8, 16, 32)
+"""In frames. Together they let each frame hear 1.3 s to either side."""
+WEIGHTS = Path(__file__).with_name("segmenter.safetensors")
+
+
+def class_probabilities(cues: Array) -> Array:
+    """For each frame of `cues`, in the order of `parts.KINDS`."""
+    weights = load_weights()
+    hidden = np.maximum(cues @ weights["first.weight"] + weights["first.bias"], 0)
+    for i, step in enumerate(DILATIONS):
+        earlier, now, later = weights[f"layer{i}.weight"]
+        change = hidden @ now + weights[f"layer{i}.bias"]
+        change[step:] += hidden[:-step] @ earlier
+        change[:-step] += hidden[step:] @ later
+        hidden += np.maximum(change, 0)
+    return softmax(hidden @ weights["last.weight"] + weights["last.bias"])
+
+
+@cache
+def load_weights() -> Arrays:
+    stored = safetensors.numpy.load_file(WEIGHTS)
+    return {name: array.astype(np.float32) for name, array in stored.items()}

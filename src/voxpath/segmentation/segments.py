@@ -1,0 +1,206 @@
+"""From the segmenter's view of each frame to a list of segments."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from voxpath.arrays import Array
+from voxpath.errors import AudioError
+from voxpath.features.cycles import runs
+from voxpath.jit import jit
+from voxpath.parts import KINDS, Kind, Segment, Span
+from voxpath.segmentation.cues import HOP, RATE, cues_and_level
+from voxpath.segmentation.network import class_probabilities
+
+_PER_SECOND = RATE // HOP
+_OTHER, _SUSTAINED, _SPEECH = range(3)
+_SWITCH_COST = 8.0
+"""In nats: a change of class must be clear for several frames."""
+_LEAST_PROBABILITY = 0.02
+_BREAK_S, _PAUSE_S = 0.3, 0.6
+"""Shorter gaps lie within one vowel, and within one sentence."""
+_HESITATION_S, _PHRASE_S = 1.2, 1.3
+"""Speech shorter than `_PHRASE_S` belongs with the speech up to `_HESITATION_S` away."""
+_SENTENCE_S = 5
+"""A shorter recording of one voice speaking is one sentence, however it pauses."""
+_FRAGMENT_S = 0.4
+"""No task is shorter."""
+_SURE, _SURE_ALONE = 0.6, 0.8
+"""The mean probability of voice that a segment needs, and that the best one of a recording needs."""
+_SAME_SOUND_DB = 10
+"""Sound that goes on this near to a segment's level is judged with it."""
+_PROMPT_DB, _BYSTANDER_DB = 8, 18
+"""A prompt is this much quieter than the vowels, and anyone else than the loudest task."""
+_PROMPT_S = 6
+_AUDIBLE_DB = 25
+"""Other sound is listed if it comes this near to the loudest."""
+
+
+@dataclass(frozen=True)
+class Frames:
+    """What the segmenter makes of a signal at `cues.RATE`."""
+
+    cues: Array
+    level_db: Array
+    seconds: float
+
+    @classmethod
+    def of(cls, signal: Array) -> "Frames":
+        return cls(*cues_and_level(signal), len(signal) / RATE)
+
+    @cached_property
+    def probabilities(self) -> Array:
+        return class_probabilities(self.cues)
+
+    def slice(self, segment: Segment) -> slice:
+        first = min(round(segment.start_s * _PER_SECOND), len(self.cues) - 1)
+        return slice(first, max(round(segment.end_s * _PER_SECOND), first + 1))
+
+    def loudness_db(self, segment: Segment) -> float:
+        levels = np.sort(self.level_db[self.slice(segment)])
+        return float(levels[int(0.9 * (len(levels) - 1))])
+
+    def mean(self, segment: Segment) -> Array:
+        """The probabilities of the kinds over the segment's sounding frames."""
+        within = self.slice(segment)
+        sounding = self.level_db[within] > self.loudness_db(segment) - _AUDIBLE_DB
+        return np.asarray(self.probabilities[within][sounding].mean(axis=0))
+
+    def sureness(self, segment: Segment) -> float:
+        """The probability of voice, also over any sound from which the segment does not stand out."""
+        within = self.slice(segment)
+        loud = runs(self.level_db > self.loudness_db(segment) - _SAME_SOUND_DB)
+        touching = loud[(loud[:, 1] > within.start) & (loud[:, 0] < within.stop)]
+        start, stop = min(touching[0, 0], within.start), max(touching[-1, 1], within.stop)
+        return float(1 - self.mean(Segment(start / _PER_SECOND, stop / _PER_SECOND, "other"))[0])
+
+
+def find_segments(frames: Frames, spans: Sequence[Span] = ()) -> list[Segment]:
+    """In order. Each of `spans`, if any are given, is a segment and nothing else is."""
+    if spans:
+        return [segment for span in spans for segment in _given(frames, span)]
+    tasks = _without_prompts(frames, _tasks(frames))
+    return sorted([*tasks, *_other_sounds(frames, tasks)])
+
+
+def _tasks(frames: Frames) -> list[Segment]:
+    other, a, vowel, speech = frames.probabilities.T
+    path = _best_path(np.log(np.column_stack([other, a + vowel, speech]) + _LEAST_PROBABILITY))
+    pieces = sorted(
+        _labelled(frames, Segment(start / _PER_SECOND, stop / _PER_SECOND, kind))
+        for state, kind in ((_SUSTAINED, KINDS[1]), (_SPEECH, KINDS[3]))
+        for start, stop in runs(path == state).tolist()
+    )
+    if frames.seconds < _SENTENCE_S and {piece.kind for piece in pieces} == {"speech"}:
+        pieces = _joined(frames, pieces)
+        levels = [frames.loudness_db(piece) for piece in pieces]
+        if np.ptp(levels) < _PROMPT_DB:
+            pieces = [pieces[0]._replace(end_s=pieces[-1].end_s)]
+    found = _joined(frames, pieces)
+    sureness = [frames.sureness(segment) for segment in found]
+    if max(sureness, default=0) < _SURE_ALONE:
+        return []
+    sure = [segment for segment, value in zip(found, sureness, strict=True) if value >= _SURE]
+    return [segment for segment in sure if segment.seconds >= _FRAGMENT_S]
+
+
+def _labelled(frames: Frames, segment: Segment) -> Segment:
+    """Settle which vowel it is, if it is one. A segment in the last frame runs to the very end."""
+    if frames.slice(segment).stop >= len(frames.cues):
+        segment = segment._replace(end_s=frames.seconds)
+    if segment.kind == "speech":
+        return segment
+    _, a, vowel, _ = frames.mean(segment)
+    p_a = float(a / (a + vowel + 1e-9))
+    return segment._replace(kind="a" if p_a >= 0.5 else "vowel", p_a=p_a)
+
+
+def _joined(frames: Frames, pieces: list[Segment]) -> list[Segment]:
+    joined: list[Segment] = []
+    for piece in pieces:
+        if joined and _one_task(joined[-1], piece):
+            earlier = joined.pop()
+            longer = max(earlier, piece, key=lambda each: each.seconds)
+            piece = _labelled(frames, Segment(earlier.start_s, piece.end_s, longer.kind))
+        joined.append(piece)
+    return joined if len(joined) == len(pieces) else _joined(frames, joined)
+
+
+def _one_task(first: Segment, second: Segment) -> bool:
+    gap, shorter = second.start_s - first.end_s, min(first.seconds, second.seconds)
+    if first.kind == second.kind == "speech":
+        return gap <= (_HESITATION_S if shorter < _PHRASE_S else _PAUSE_S)
+    same_vowel = "speech" not in (first.kind, second.kind) and abs(first.p_a - second.p_a) < 0.8
+    return gap <= _BREAK_S and (same_vowel or shorter < _FRAGMENT_S)
+
+
+def _without_prompts(frames: Frames, tasks: list[Segment]) -> list[Segment]:
+    """An examiner is farther from the microphone, and speaks briefly before a task."""
+    levels = {task: frames.loudness_db(task) for task in tasks}
+    tasks = [task for task in tasks if levels[task] > max(levels.values()) - _BYSTANDER_DB]
+    vowels = [task for task in tasks if task.kind != "speech"]
+    speech = [task for task in tasks if task.kind == "speech"]
+    if not speech:
+        return tasks
+    reference = np.median([levels[task] for task in vowels or speech])
+    quiet = [task for task in speech if levels[task] < reference - _PROMPT_DB]
+    if len(quiet) < len(speech):
+        loudest = max(levels[task] for task in speech)
+        prompts = [task for task in quiet if levels[task] < loudest - _PROMPT_DB]
+    else:
+        before = [task for task in quiet if task.start_s < vowels[-1].start_s]
+        prompts = before if sum(task.seconds for task in before) < _PROMPT_S * len(vowels) else []
+    return [task for task in tasks if task not in prompts or task == tasks[-1]]
+
+
+def _other_sounds(frames: Frames, tasks: list[Segment]) -> list[Segment]:
+    """What stands out from the background, apart from the tasks and their fringes."""
+    level = frames.level_db
+    background = np.sort(level)[len(level) // 10] if tasks else -np.inf
+    loud = level > max(-_AUDIBLE_DB, background + _SAME_SOUND_DB)
+    fringe = round(_BREAK_S * _PER_SECOND)
+    for task in tasks:
+        within = frames.slice(task)
+        loud[max(within.start - fringe, 0) : within.stop + fringe] = False
+    sounds: list[Segment] = []
+    for start, stop in (runs(loud) / _PER_SECOND).tolist():
+        if sounds and start - sounds[-1].end_s <= _BREAK_S:
+            start = sounds.pop().start_s
+        sounds.append(Segment(start, stop, "other"))
+    return [sound for sound in sounds if sound.seconds >= 0.1]
+
+
+def _given(frames: Frames, span: Span) -> list[Segment]:
+    """One segment, unless the span names no kind and holds both a vowel and speech."""
+    if span.start_s >= frames.seconds:
+        raise AudioError(f"no sound from {span.start_s:g} s: it ends at {frames.seconds:.2f} s")
+    segment = Segment(span.start_s, min(span.end_s, frames.seconds), span.kind or "other")
+    if span.kind:
+        return [segment]
+    within = frames.slice(segment)
+    level = frames.level_db[within]
+    inside = _tasks(Frames(frames.cues[within], level - level.max(), segment.seconds))
+    kinds: set[Kind] = {task.kind for task in inside}
+    if len(kinds) > 1:
+        shift = within.start / _PER_SECOND
+        return [t._replace(start_s=t.start_s + shift, end_s=t.end_s + shift) for t in inside]
+    return [inside[0]._replace(start_s=segment.start_s, end_s=segment.end_s) if inside else segment]
+
+
+@jit
+def _best_path(scores: Array) -> Array:
+    """Viterbi search with one cost for any change of state."""
+    frames, states = scores.shape
+    total, back = np.zeros(states), np.zeros((frames, states), np.int64)
+    for t in range(frames):
+        leader = total.argmax()
+        switched = total[leader] - _SWITCH_COST
+        for state in range(states):
+            back[t, state] = state if total[state] >= switched else leader
+            total[state] = max(total[state], switched) + scores[t, state]
+    path = np.full(frames, total.argmax())
+    for t in range(frames - 1, 0, -1):
+        path[t - 1] = back[t, path[t]]
+    return path
