@@ -82,7 +82,7 @@ def test_the_printed_address_leads_to_roc_reject_rate_and_wilcoxon_p(page, proje
 
         page.locator("label:has(input[value=TABLE])").click()
         for name in ("acoustic", "svm"):
-            row = page.get_by_role("row").filter(has_text=re.compile(rf"^\s*{name} \("))
+            row = page.get_by_role("row").filter(has_text=f"{name} (")
             row.get_by_role("checkbox").first.click()
         page.get_by_text("Compare", exact=True).click()
         expect(page.get_by_text("Comparing 2 Runs").first).to_be_visible()

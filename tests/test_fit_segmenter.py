@@ -25,8 +25,8 @@ def test_scenes_hold_every_class_and_finite_cues(rows):
 def test_the_product_computes_what_torch_trained(rows, monkeypatch):
     trained = []
     build = fit._Network
-    monkeypatch.setattr(fit, "_Network", lambda: trained.append(build()) or trained[0])
-    weights = fit.fit(*rows, steps=30)
+    monkeypatch.setattr(fit, "_Network", lambda: trained.append(build()) or trained[-1])
+    weights = fit.fit(*rows, steps=30, networks=2)
     assert {k: v.shape for k, v in weights.items()} == {
         k: v.shape for k, v in network.load_weights().items()
     }
@@ -34,5 +34,6 @@ def test_the_product_computes_what_torch_trained(rows, monkeypatch):
         network, "load_weights", lambda: {k: v.astype("f") for k, v in weights.items()}
     )
     cues = rows[0][0, :100].astype(np.float32)
-    expected = trained[0](torch.from_numpy(cues.T)[None], torch.ones(1, 1, 100))[0].T.softmax(dim=1)
+    inputs = torch.from_numpy(cues.T)[None], torch.ones(1, 1, 100)
+    expected = sum(each(*inputs)[0].T.softmax(dim=1) for each in trained) / 2
     assert network.class_probabilities(cues) == pytest.approx(expected.detach().numpy(), abs=0.01)

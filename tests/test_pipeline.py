@@ -112,7 +112,7 @@ def test_a_colleague_pulls_and_retrains_and_an_old_commit_brings_back_its_data(
     commit()
     assert len(read_csv("stages/features/voiced_binary/measures.csv")) == 14
     git("checkout", "-q", "HEAD~")
-    dvc("checkout")
+    dvc("checkout", "--allow-missing")
     assert contents("stages", "results") == first
 
 

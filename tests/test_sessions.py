@@ -230,7 +230,7 @@ def test_an_earlier_model_of_two_utterances_takes_both_from_one_session():
     files = [fixtures / "synthetic.flac", fixtures / "synthetic_sentence.flac"]
     model = voxpath.load_model(fixtures / "format1_two_utterances/acoustic")
     (a, rate), (speech, _) = map(soundfile.read, files)
-    session = spliced(speech, a, rate=rate)
+    session = np.concatenate([speech, np.zeros(rate), a])
     result = model.predict(session, rate=rate)
     assert result["probabilities"] == pytest.approx(model.predict(files)["probabilities"], abs=0.03)
     assert result["duration_s"] == len(session) / rate

@@ -17,13 +17,13 @@ from .check import Findings
 from .clips import PARTS, load_pools
 from .fit import fit, make_rows
 
-SHARDS, STEPS = 32, 8000
+SHARDS, STEPS, NETWORKS = 28, 5000, 2
 NEEDED = ("svd", "voiced", "pvqd/task_times.csv", "pvqd/praat_avqi.csv", "coswara", "esc10")
 
 
 def write_weights(path: Path, held_out: int | None) -> None:
     rows = make_rows(load_pools(data_folder(), held_out), SHARDS, os.cpu_count() or 1)
-    write_atomically(path, to_bytes(fit(*rows, STEPS)))
+    write_atomically(path, to_bytes(fit(*rows, STEPS, NETWORKS)))
 
 
 def check() -> None:

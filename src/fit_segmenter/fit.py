@@ -59,10 +59,15 @@ def _shard(pools: Pools, seed: int) -> tuple[Array, Array]:
     return cues.reshape(-1, _ROW_FRAMES, COUNT), classes.reshape(-1, _ROW_FRAMES)
 
 
-def fit(cues: Array, classes: Array, steps: int) -> Arrays:
+def fit(cues: Array, classes: Array, steps: int, networks: int) -> Arrays:
     """The weights, as `class_probabilities` takes them."""
-    torch.manual_seed(0)
-    network, random = _Network(), np.random.default_rng(0)
+    fitted = [_fit_one(cues, classes, steps, seed) for seed in range(networks)]
+    return {name: np.stack([each[name] for each in fitted]) for name in fitted[0]}
+
+
+def _fit_one(cues: Array, classes: Array, steps: int, seed: int) -> Arrays:
+    torch.manual_seed(seed)
+    network, random = _Network(), np.random.default_rng(seed)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, 4e-3, total_steps=steps, pct_start=0.1
@@ -83,6 +88,6 @@ def fit(cues: Array, classes: Array, steps: int) -> Arrays:
         optimiser.step()
         schedule.step()
     return {
-        name.replace("layers.", "layer"): value.numpy().T.squeeze().astype(np.float16)
+        name.replace("layers.", "layer"): np.atleast_2d(value.half().numpy().T.squeeze())
         for name, value in network.state_dict().items()
     }

@@ -82,7 +82,7 @@ def scores(run: str) -> None:
     row: dict[str, Any] = {"method": method}
     row |= {name: round(results.metrics[method][name], 3) for name in ("uar", "auc")}
     if BASELINE in results.metrics:
-        row["age_sex"] = round(results.metrics[BASELINE]["uar"], 3)
+        row["by_age"] = round(results.metrics[BASELINE]["uar"], 3)
     write_atomically(STAGES / "scores" / f"{run}.json", as_json(row))
     # The results page shows far more than that row, so it must notice any change to the run.
     report = hashlib.sha256((results.folder / "report.html").read_bytes()).hexdigest()

@@ -78,6 +78,7 @@ def rejection_metrics(table: Predictions, costs: Costs) -> dict[str, float]:
         if len(set(y[accepted])) == classes:
             values["accepted_auc"] = metrics.macro_auc(y[accepted], table.probabilities[accepted])
     if "reject_half_width" in table.columns:
+        values["auc_without_reject"] = metrics.auc(y > 0, table["score"])
         values["auc_with_reject"] = hull.auc_with_rejection(
             y > 0, table["score"], table["reject_half_width"]
         )

@@ -21,6 +21,7 @@ _TITLES = {
     ("accepted_accuracy",): "accuracy with rejection",
     ("reject_rate",): "share rejected",
     ("auc",): "AUC",
+    ("auc_without_reject",): "AUC without rejection",
     ("auc_with_reject",): "AUC with rejection",
 }
 
@@ -50,7 +51,7 @@ def _reject_option(
         _ACCEPTED: (1 - with_rejection[0], with_rejection[1]),
         ("accepted_accuracy",): accuracy,
         ("reject_rate",): (),
-        ("auc",): areas[:1],
+        ("auc_without_reject",): areas[:1],
         ("auc_with_reject",): areas[1:],
     }
     return _Published(experiment, "lpc_linear", figures)

@@ -1,4 +1,4 @@
-"""The segmenter: a stack of dilated convolutions, which `src/fit_segmenter` trains."""
+"""The segmenter: stacks of dilated convolutions, which `src/fit_segmenter` trains."""
 
 from functools import cache
 from pathlib import Path
@@ -14,16 +14,20 @@ WEIGHTS = Path(__file__).with_name("segmenter.safetensors")
 
 
 def class_probabilities(cues: Array) -> Array:
-    """For each frame of `cues`, in the order of `parts.KINDS`."""
+    """For each frame of `cues`, in the order of `parts.KINDS`.
+
+    It is the mean over several networks, since each is wrongly sure of different sounds. They lie
+    along the first axis of the weights.
+    """
     weights = load_weights()
     hidden = np.maximum(cues @ weights["first.weight"] + weights["first.bias"], 0)
     for i, step in enumerate(DILATIONS):
-        earlier, now, later = weights[f"layer{i}.weight"]
+        earlier, now, later = weights[f"layer{i}.weight"].swapaxes(0, 1)
         change = hidden @ now + weights[f"layer{i}.bias"]
-        change[step:] += hidden[:-step] @ earlier
-        change[:-step] += hidden[step:] @ later
+        change[:, step:] += hidden[:, :-step] @ earlier
+        change[:, :-step] += hidden[:, step:] @ later
         hidden += np.maximum(change, 0)
-    return softmax(hidden @ weights["last.weight"] + weights["last.bias"])
+    return np.asarray(softmax(hidden @ weights["last.weight"] + weights["last.bias"]).mean(axis=0))
 
 
 @cache

@@ -27,8 +27,10 @@ _SENTENCE_S = 5
 """A shorter recording of one voice speaking is one sentence, however it pauses."""
 _FRAGMENT_S = 0.4
 """No task is shorter."""
-_SURE, _SURE_ALONE = 0.6, 0.8
-"""The mean probability of voice that a segment needs, and that the best one of a recording needs."""
+_SURE = 0.55
+"""The mean probability of voice that a segment needs."""
+_SURE_SPEECH = 0.85
+"""What some speech must reach if there is no vowel. Sneezes and engines pass for speech most easily."""
 _SAME_SOUND_DB = 10
 """Sound that goes on this near to a segment's level is judged with it."""
 _PROMPT_DB, _BYSTANDER_DB = 8, 18
@@ -99,11 +101,10 @@ def _tasks(frames: Frames) -> list[Segment]:
         if np.ptp(levels) < _PROMPT_DB:
             pieces = [pieces[0]._replace(end_s=pieces[-1].end_s)]
     found = _joined(frames, pieces)
-    sureness = [frames.sureness(segment) for segment in found]
-    if max(sureness, default=0) < _SURE_ALONE:
-        return []
-    sure = [segment for segment, value in zip(found, sureness, strict=True) if value >= _SURE]
-    return [segment for segment in sure if segment.seconds >= _FRAGMENT_S]
+    sureness = {each: frames.sureness(each) for each in found if each.seconds >= _FRAGMENT_S}
+    sure = [segment for segment, value in sureness.items() if value >= _SURE]
+    convincing = any(each.kind != "speech" or sureness[each] >= _SURE_SPEECH for each in sure)
+    return sure if convincing else []
 
 
 def _labelled(frames: Frames, segment: Segment) -> Segment:
