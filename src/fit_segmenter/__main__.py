@@ -1,6 +1,6 @@
 """`python -m src.fit_segmenter` rewrites the shipped weights from the recordings in VOXPATH_DATA.
 
-`python -m src.fit_segmenter check` leaves them alone. It fits three segmenters, each without one
+`python -m src.fit_segmenter check` leaves them alone. It fits two segmenters, each without one
 third of the speakers and clips, and reports on those thirds. Its weights stay in `build/`.
 """
 
@@ -28,7 +28,7 @@ def write_weights(path: Path, held_out: int | None) -> None:
 
 def check() -> None:
     findings = Findings()
-    for part in range(PARTS):
+    for part in range(1, PARTS):  # the design and its thresholds were chosen on part 0
         network.WEIGHTS = Path(f"build/segmenter-{part}.safetensors")
         if not network.WEIGHTS.exists():
             write_weights(network.WEIGHTS, part)

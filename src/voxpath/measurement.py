@@ -18,7 +18,7 @@ from voxpath.features.voice import RATE, Analysis
 from voxpath.hearing.indices import INDICES, compute_indices
 from voxpath.hearing.session import Session, failed, listen
 from voxpath.parallel import map_files
-from voxpath.parts import GivenSpan, Part
+from voxpath.parts import GivenSpan, Part, kind_for
 from voxpath.settings import parse
 
 
@@ -124,10 +124,13 @@ class _Job:
 
     def _measure(self, session: Session) -> dict[str, Any]:
         clinical = Clinical(tuple(name for name in self.names if name in MEASURES))
-        take = session.take("a", [clinical])
-        values = dict(zip(clinical.names, take.features[clinical]["values"].tolist(), strict=True))
+        kind = kind_for("a", session.segments)
+        numbers = session.extract(kind, clinical)["values"].tolist()
+        values = dict(zip(clinical.names, numbers, strict=True))
         indices, absent, flags = compute_indices(session, self.names)
-        if fault := take.refusal():
+        # Screening a voice costs a third as much as a few named measures do.
+        screened = kind == "other" or not self.chosen
+        if screened and (fault := session.take("a", []).refusal()):
             flags.append(f"no model would judge it: {fault}")
         why = why_missing(values)
         undefined = [name for name, value in values.items() if math.isnan(value)]
@@ -135,7 +138,7 @@ class _Job:
         return (values | dict.fromkeys(undefined) | indices) | {
             "reason": "; ".join(filter(None, causes)) or None,
             "reasons": dict.fromkeys(undefined, (why or "").partition(",")[0]) | absent,
-            "flags": [*take.flags, *flags],
+            "flags": [*session.flags(kind), *flags],
         }
 
 

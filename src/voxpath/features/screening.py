@@ -18,7 +18,7 @@ _EMPTY_DB = -88
 """A band this far below the whole signal holds no sound from a microphone."""
 _FLAT_DB = 2.5
 """Rounding noise varies less than this from band to band."""
-_HEAVY_CLIPPING, _SOME_CLIPPING = 0.03, 0.01
+HEAVY_CLIPPING, _SOME_CLIPPING = 0.03, 0.01
 
 
 class Profile(NamedTuple):
@@ -46,7 +46,7 @@ class Profile(NamedTuple):
             return (
                 "no vowel or speech: only other sound, such as noise, a tone, coughs or breathing"
             )
-        if self.clipped > _HEAVY_CLIPPING:
+        if self.clipped > HEAVY_CLIPPING:
             return f"heavy clipping: {self.clipped:.0%} of the samples are at the limit"
         return None
 
@@ -73,20 +73,23 @@ def profile(voice: Voice) -> Profile:
     spectra, f0 = voice.spectra, voice.f0_hz
     level = decibels(spectra.sum(axis=1), 1e-9)
     active = level > level.max() - 25
-    samples = voice.cut(voice.sound.samples, voice.sound.rate)
-    low, high = float(samples.min()), float(samples.max())
-    margin = 0.015 * (high - low)
-    extreme = (samples > high - margin) | (samples < low + margin)
     measured = Profile(
         rate=voice.sound.rate,
-        bandwidth_hz=bandwidth_hz(samples / np.float32(high - low), voice.sound.rate),
+        bandwidth_hz=bandwidth_hz(voice),
         seconds=(active.sum() + 3) / 100,
         voiced_fraction=len(f0) / len(voice.pitch.period),
         f0_spread_pct=100 * np.ptp(np.log(np.percentile(f0, [10, 90]))) if len(f0) > 9 else np.nan,
         off_peak_db=_off_peak_db(spectra[active][::4]),
-        clipped=np.count_nonzero(extreme) / len(samples),
+        clipped=clipped_share(voice),
     )
     return Profile(*map(float, measured))
+
+
+def clipped_share(voice: Voice) -> float:
+    samples = voice.cut(voice.sound.samples, voice.sound.rate)
+    low, high = float(samples.min()), float(samples.max())
+    margin = 0.015 * (high - low)
+    return np.count_nonzero((samples > high - margin) | (samples < low + margin)) / len(samples)
 
 
 def _off_peak_db(spectra: Array) -> float:
@@ -94,8 +97,11 @@ def _off_peak_db(spectra: Array) -> float:
     return float(np.median(decibels((spectra * away).sum(axis=1) / spectra.sum(axis=1), 1e-9)))
 
 
-def bandwidth_hz(samples: Array, rate: int) -> float:
+def bandwidth_hz(voice: Voice) -> float:
     """Where the spectrum falls off a cliff to a level that no microphone's signal has."""
+    rate = voice.sound.rate
+    samples = voice.cut(voice.sound.samples, rate)
+    samples = samples / np.ptp(samples)
     size = 1 << (rate // 50).bit_length()
     window = hann(size) ** 2
     spectrum = blockwise(

@@ -1,7 +1,7 @@
 """The measures that need a session's tasks kept apart."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from voxpath.arrays import Array
 from voxpath.audio.sound import resample
 from voxpath.features import avqi
 from voxpath.features.measures import compute_measures
-from voxpath.features.screening import Profile
+from voxpath.features.screening import bandwidth_hz
 from voxpath.features.voice import Voice
 from voxpath.hearing.session import Session
 from voxpath.parts import Kind, kind_for
@@ -19,7 +19,6 @@ INDICES = ("max_phonation_s", "cpps_speech_db", *AVQI)
 _BAND_TOLERANCE = 0.95
 _EDGE_S = 0.1
 """AVQI's norms come from cuts made by hand, which keep about this much around the voice."""
-_Repetitions = Sequence[tuple[Voice, Profile]]
 
 
 def compute_indices(
@@ -33,20 +32,20 @@ def compute_indices(
     vowels = _of(session, vowel) if vowel in ("a", "vowel") else []
     speech = _of(session, "speech") if {"cpps_speech_db", *AVQI} & set(names) else []
     if vowels:
-        values["max_phonation_s"] = max(voice.seconds for voice, _ in vowels)
+        values["max_phonation_s"] = max(voice.seconds for voice in vowels)
     else:
         reasons["max_phonation_s"] = "no sustained vowel"
     if not speech:
         reasons["cpps_speech_db"] = "no running speech"
     elif "cpps_speech_db" in names:
-        each = [compute_measures(voice, ["cpps_db"])["cpps_db"] for voice, _ in speech]
-        values["cpps_speech_db"] = float(np.average(each, weights=[v.seconds for v, _ in speech]))
+        each = [compute_measures(voice, ["cpps_db"])["cpps_db"] for voice in speech]
+        values["cpps_speech_db"] = float(np.average(each, weights=[v.seconds for v in speech]))
     if reason := _why_no_avqi(vowels if vowel == "a" else [], speech):
         reasons |= dict.fromkeys(AVQI, reason)
     elif set(AVQI) & set(names):
         # The first that is long enough, since a voice tires; failing that, the longest.
-        chosen = max((v for v, _ in vowels), key=lambda v: min(v.seconds, avqi.VOWEL_SECONDS))
-        parts = avqi.avqi(_samples(chosen), np.concatenate([_samples(v) for v, _ in speech]))
+        chosen = max((v for v in vowels), key=lambda v: min(v.seconds, avqi.VOWEL_SECONDS))
+        parts = avqi.avqi(_samples(chosen), np.concatenate([_samples(v) for v in speech]))
         values |= {name: value for name, value in parts.items() if not math.isnan(value)}
         reasons |= {name: "too few regular glottal cycles" for name in AVQI if name not in values}
         if chosen.seconds < avqi.VOWEL_SECONDS:
@@ -60,14 +59,14 @@ def compute_indices(
     )
 
 
-def _of(session: Session, kind: Kind) -> _Repetitions:
-    return session.repetitions(kind) if any(each == kind for each, _ in session.clips) else []
+def _of(session: Session, kind: Kind) -> list[Voice]:
+    return session.voices(kind) if any(each == kind for each, _ in session.clips) else []
 
 
-def _why_no_avqi(vowels: _Repetitions, speech: _Repetitions) -> str | None:
+def _why_no_avqi(vowels: list[Voice], speech: list[Voice]) -> str | None:
     if not (vowels and speech):
         return "needs both a sustained /a/ and running speech"
-    band_hz = min(max(profile.bandwidth_hz for _, profile in task) for task in (vowels, speech))
+    band_hz = min(bandwidth_hz(max(task, key=lambda v: v.seconds)) for task in (vowels, speech))
     if band_hz < _BAND_TOLERANCE * avqi.TOP_HZ:
         return f"needs sound up to {avqi.TOP_HZ} Hz, and this reaches {band_hz:.0f} Hz"
     return None

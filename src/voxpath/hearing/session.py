@@ -2,16 +2,17 @@
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from voxpath.arrays import Arrays
 from voxpath.audio.read import Source, name_of, read
 from voxpath.audio.sound import PREVIEW_RATE, Sound, resample
 from voxpath.errors import AudioError
 from voxpath.features.extractor import Extractor
-from voxpath.features.screening import Profile, Screen, profile
+from voxpath.features.screening import HEAVY_CLIPPING, Profile, Screen, clipped_share, profile
 from voxpath.features.voice import Analysis, Voice
 from voxpath.hearing.take import MIN_SPEECH_SECONDS, Take, describe
 from voxpath.parts import Kind, Part, Segment, VoiceTask, kind_for
@@ -35,49 +36,63 @@ class Session:
     segments: list[Segment]
     clips: list[tuple[Kind, Sound]]
     """The sound of each segment that is a task."""
-    _repetitions: dict[Kind, list[tuple[Voice, Profile]]] = field(default_factory=dict)
+    _voices: dict[Kind, list[Voice]] = field(default_factory=dict)
+    _profiles: dict[Voice, Profile] = field(default_factory=dict)
 
-    def repetitions(self, kind: Kind) -> list[tuple[Voice, Profile]]:
-        """The usable ones in order or, if none is, all. Of `other`, the whole recording."""
-        if kind not in self._repetitions:
-            voices = []
-            for sound in (sound for each, sound in self.clips if each == kind):
-                with suppress(AudioError):  # too short to analyse
+    def voices(self, kind: Kind) -> list[Voice]:
+        """The usable repetitions in order or, if none is, all. Without any, the whole recording."""
+        if kind not in self._voices:
+            sounds = self._sounds(kind) or [self.sound]
+            voices, fault = [], None
+            for sound in sounds:
+                try:
                     voices.append(Voice(sound, self.analysis))
-            if not voices:
-                sound = next((sound for each, sound in self.clips if each == kind), self.sound)
-                voices = [Voice(sound, self.analysis)]
-            screened = [(voice, profile(voice)) for voice in voices]
-            shortest = MIN_SPEECH_SECONDS if kind == "speech" else 0
-            usable = [
-                (v, p) for v, p in screened if not p.fault(voice=True) and v.seconds >= shortest
-            ]
-            self._repetitions[kind] = usable or screened
-        return self._repetitions[kind]
+                except AudioError as error:  # too short to analyse
+                    fault = error
+            if fault and not voices:
+                raise fault
+            if len(voices) > 1:
+                voices = [voice for voice in voices if self._usable(voice, kind)] or voices
+            self._voices[kind] = voices
+        return self._voices[kind]
+
+    def profile(self, voice: Voice) -> Profile:
+        if voice not in self._profiles:
+            self._profiles[voice] = profile(voice)
+        return self._profiles[voice]
+
+    def extract(self, kind: Kind, extractor: Extractor) -> Arrays:
+        """Over all repetitions. Each vowel counts once, and speech by its length."""
+        voices = sorted(self.voices(kind), key=lambda voice: -voice.seconds)
+        weights = np.array([voice.seconds if kind == "speech" else 1.0 for voice in voices])
+        merged = extractor.merge([extractor(voice) for voice in voices], weights)
+        # Copies, since a view would keep the whole recording's arrays alive.
+        return {name: array.copy() for name, array in merged.items()}
+
+    def flags(self, kind: Kind) -> tuple[str, ...]:
+        left_out = len(self._sounds(kind)) - len(self.voices(kind))
+        remark = f"{left_out} of the {kind} segments left out: too short, clipped or a tone"
+        return (*self.sound.flags, remark) if left_out > 0 else self.sound.flags
 
     def take(self, task: VoiceTask, extractors: Sequence[Extractor]) -> Take:
         """Screen `task`, or whatever comes nearest to it, and run `extractors` as far as they apply."""
         kind = kind_for(task, self.segments)
-        repetitions = sorted(self.repetitions(kind), key=lambda each: -each[0].seconds)
-        voices, profiles = zip(*repetitions, strict=True)
-        overall = profiles[0]._replace(
-            bandwidth_hz=max(each.bandwidth_hz for each in profiles),
-            clipped=max(each.clipped for each in profiles),
-        )
-        screened = {"profile": np.array(overall)} | describe(self.segments, kind)
-        flags = self.sound.flags
-        if (left_out := sum(each == kind for each, _ in self.clips) - len(voices)) > 0:
-            flags += (f"{left_out} of the {kind} segments left out: too short, clipped or a tone",)
-        take = Take(self.file, self.sound.seconds, flags, {Screen(): screened})
-        # Each vowel counts once, and speech by its length.
-        weights = np.array([voice.seconds if kind == "speech" else 1.0 for voice in voices])
+        longest = max(self.voices(kind), key=lambda voice: voice.seconds)
+        screened = {"profile": np.array(self.profile(longest))} | describe(self.segments, kind)
+        take = Take(self.file, self.sound.seconds, self.flags(kind), {Screen(): screened})
         usable = not take.refusal()
         for extractor in extractors:
             if extractor not in take.features and (usable or not extractor.needs_voice):
-                merged = extractor.merge([extractor(voice) for voice in voices], weights)
-                # Copies, since a view would keep the whole recording's arrays alive.
-                take.features[extractor] = {name: array.copy() for name, array in merged.items()}
+                take.features[extractor] = self.extract(kind, extractor)
         return take
+
+    def _sounds(self, kind: Kind) -> list[Sound]:
+        return [sound for each, sound in self.clips if each == kind]
+
+    def _usable(self, voice: Voice, kind: Kind) -> bool:
+        if kind == "speech":
+            return voice.seconds >= MIN_SPEECH_SECONDS and clipped_share(voice) <= HEAVY_CLIPPING
+        return not self.profile(voice).fault(voice=True)
 
 
 @contextmanager

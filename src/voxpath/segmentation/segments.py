@@ -25,6 +25,8 @@ _HESITATION_S, _PHRASE_S = 1.2, 1.3
 """Speech shorter than `_PHRASE_S` belongs with the speech up to `_HESITATION_S` away."""
 _SENTENCE_S = 5
 """A shorter recording of one voice speaking is one sentence, however it pauses."""
+_CLICK_S = 0.1
+"""Shorter sounds are not listed."""
 _FRAGMENT_S = 0.4
 """No task is shorter."""
 _SURE = 0.55
@@ -36,6 +38,7 @@ _SAME_SOUND_DB = 10
 _PROMPT_DB, _BYSTANDER_DB = 8, 18
 """A prompt is this much quieter than the vowels, and anyone else than the loudest task."""
 _PROMPT_S = 6
+"""The most that an examiner says for each vowel."""
 _AUDIBLE_DB = 25
 """Other sound is listed if it comes this near to the loudest."""
 
@@ -145,14 +148,16 @@ def _without_prompts(frames: Frames, tasks: list[Segment]) -> list[Segment]:
     speech = [task for task in tasks if task.kind == "speech"]
     if not speech:
         return tasks
+    before = [task for task in speech if vowels and task.start_s < vowels[-1].start_s]
     reference = np.median([levels[task] for task in vowels or speech])
     quiet = [task for task in speech if levels[task] < reference - _PROMPT_DB]
-    if len(quiet) < len(speech):
-        loudest = max(levels[task] for task in speech)
-        prompts = [task for task in quiet if levels[task] < loudest - _PROMPT_DB]
+    if len(quiet) == len(speech):  # a patient's own speech can be this quiet, but not this brief
+        brief = sum(task.seconds for task in before) < _PROMPT_S * len(vowels)
+        prompts = before if brief else []
     else:
-        before = [task for task in quiet if task.start_s < vowels[-1].start_s]
-        prompts = before if sum(task.seconds for task in before) < _PROMPT_S * len(vowels) else []
+        suspects = quiet + before if len(before) < len(speech) else quiet
+        loudest = max(levels[task] for task in speech)
+        prompts = [task for task in suspects if levels[task] < loudest - _PROMPT_DB]
     return [task for task in tasks if task not in prompts or task == tasks[-1]]
 
 
@@ -161,16 +166,20 @@ def _other_sounds(frames: Frames, tasks: list[Segment]) -> list[Segment]:
     level = frames.level_db
     background = np.sort(level)[len(level) // 10] if tasks else -np.inf
     loud = level > max(-_AUDIBLE_DB, background + _SAME_SOUND_DB)
+    near = np.zeros(len(loud), bool)
     fringe = round(_BREAK_S * _PER_SECOND)
-    for task in tasks:
-        within = frames.slice(task)
-        loud[max(within.start - fringe, 0) : within.stop + fringe] = False
+    for within in map(frames.slice, tasks):
+        loud[within] = False
+        near[max(within.start - fringe, 0) : within.stop + fringe] = True
     sounds: list[Segment] = []
-    for start, stop in (runs(loud) / _PER_SECOND).tolist():
+    for first, last in runs(loud).tolist():
+        if near[first:last].all():
+            continue
+        start, stop = first / _PER_SECOND, last / _PER_SECOND
         if sounds and start - sounds[-1].end_s <= _BREAK_S:
             start = sounds.pop().start_s
         sounds.append(Segment(start, stop, "other"))
-    return [sound for sound in sounds if sound.seconds >= 0.1]
+    return [sound for sound in sounds if sound.seconds >= _CLICK_S]
 
 
 def _given(frames: Frames, span: Span) -> list[Segment]:
