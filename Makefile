@@ -25,7 +25,7 @@ bench: $(READY) .venv-peer/.installed
 # Nkululeko has its own pins, so it gets its own environment.
 .venv-peer/.installed:
 	$(PYTHON) -m venv .venv-peer
-	.venv-peer/bin/python -m pip install --quiet $(TORCH) nkululeko==1.14.1
+	.venv-peer/bin/python -m pip install --quiet --no-compile $(TORCH) nkululeko==1.14.1
 	touch $@
 
 install: $(READY)

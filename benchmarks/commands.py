@@ -40,7 +40,7 @@ def rows():
     )
     yield (
         "`compare`",
-        "two runs of nine methods",
+        "two runs of ten methods",
         best("compare", "results/svd_binary", "again", "-o", "c.html"),
     )
     yield "`--help`", "", best("--help")

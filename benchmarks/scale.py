@@ -19,7 +19,7 @@ def rows():
         seconds, peak = whole_process(
             *VOXPATH, "train", *options, memory=True, VOXPATH_CACHE=str(speakers)
         )
-        yield f"{visits:,}", methods or "the nine defaults", show(seconds), f"{peak / 1e9:.1f} GB"
+        yield f"{visits:,}", methods or "the ten defaults", show(seconds), f"{peak / 1e9:.1f} GB"
         if speakers == 9100:
             shutil.copytree("results/demo", "copy")
             seconds, peak = whole_process(*VOXPATH, "compare", "results/demo", "copy", memory=True)

@@ -221,8 +221,9 @@ def test_two_microphones_are_one_voice_and_two_voices_need_a_channel(model):
         voxpath.measure("two.wav", channel=3)
 
 
-def test_another_vowel_is_refused_by_a_model_of_a(model):
-    assert "needs /a/" in model.predict(vowel_i(), rate=RATE)["reason"]
+def test_a_model_of_a_flags_another_vowel(model):
+    assert "another vowel" in model.predict(vowel_i(), rate=RATE)["flags"][0]
+    assert not model.predict(A, rate=RATE)["flags"]
 
 
 def test_an_earlier_model_of_two_utterances_takes_both_from_one_session():

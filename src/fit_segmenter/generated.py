@@ -8,7 +8,7 @@ from voxpath.arrays import Array
 from voxpath.audio.synthesis import synthesise_vowel
 from voxpath.segmentation.cues import RATE
 
-from .effects import coloured, log_uniform, resonant, unit, wander
+from .effects import coloured, faster, in_a_room, log_uniform, resonant, unit, wander
 
 A_FORMANTS_HZ = ((730, 1120, 2500), (740, 1280, 2550))
 OTHER_FORMANTS_HZ = (
@@ -31,13 +31,33 @@ def _phase(hz: Array) -> Array:
     return np.asarray(np.cumsum(hz) / RATE)
 
 
-def revoiced(random: Generator, vowel: Array, formants: tuple[tuple[int, ...], ...]) -> Array:
-    """A real vowel's source through another vocal tract."""
+def _source(vowel: Array) -> Array:
+    """A real vowel without its formants."""
     emphasised = np.diff(vowel) * np.hanning(len(vowel) - 1)
-    correlation = np.array([emphasised[k:] @ emphasised[: len(emphasised) - k] for k in range(9)])
+    correlation = np.array([emphasised[k:] @ emphasised[: len(emphasised) - k] for k in range(11)])
     correlation[0] *= 1.0001
     predictor = linalg.solve_toeplitz(correlation[:-1], correlation[1:])
-    source = signal.lfilter(np.append(1, -predictor), [1], vowel)
+    return unit(signal.lfilter(np.append(1, -predictor), [1], vowel))
+
+
+def motor(random: Generator, vowel: Array) -> Array:
+    """A low voice's source in a wash of noise. It lacks only formants, which is what a chainsaw does."""
+    source = coloured(
+        random, faster(_source(vowel), log_uniform(random, 0.55, 1)), 2, random.uniform(-2, 4)
+    )
+    hiss = coloured(random, random.normal(size=len(source)), 1.5, random.uniform(-4, 0))
+    sound = source + log_uniform(random, 0.15, 1.5) * hiss
+    corner = log_uniform(random, 700, 3000)
+    sound = signal.lfilter(*signal.butter(1, corner, fs=RATE), sound)
+    return in_a_room(random, unit(sound)) if random.random() < 0.6 else unit(sound)
+
+
+def revoiced(random: Generator, vowel: Array, formants: tuple[tuple[int, ...], ...]) -> Array:
+    """A real vowel's source through another vocal tract. Now and then it is nearly all breath."""
+    source = _source(vowel)
+    if random.random() < 0.25:
+        breath = coloured(random, random.normal(size=len(source)), 1, random.uniform(-3, 3))
+        source = breath + log_uniform(random, 0.03, 1) * source
     centres = np.append(formants[random.integers(len(formants))], 3450)
     centres = centres * random.uniform(0.95, 1.18) * random.lognormal(0, 0.04, 4)
     return resonant(source, centres, np.array([80, 100, 160, 250]) * random.lognormal(0, 0.3, 4))

@@ -14,7 +14,7 @@ from .effects import cropped, faster, log_uniform, unit
 
 UNKNOWN = -1
 _CLASS_SHARES = (0.42, 0.26, 0.08, 0.21, 0.03)
-"""Of `parts.KINDS`, and last of either kind of vowel: Coswara's a is read in several ways."""
+"""Of `parts.KINDS`, and last of either kind of vowel: most read Coswara's a as in 'made'."""
 _A = {"svd/a_n": 4, "voiced/a_n": 3, "pvqd/a": 4}
 _SPEECH = {"svd/phrase": 4, "pvqd/sentence": 5, "coswara/counting-normal": 1.2}
 _CRIES = {
@@ -56,7 +56,7 @@ def scene(random: Generator, pools: Pools) -> tuple[Array, Array]:
     if random.random() < 0.3:
         x = effects.in_a_room(random, x)
     if random.random() < 0.6:
-        snr_db = random.uniform(8, 50)
+        snr_db = random.uniform(11, 50)
         x = unit(x) + np.resize(unit(_background(random, pools)), len(x)) * 10 ** (-snr_db / 20)
     cues, _ = cues_and_level(effects.through_equipment(random, x))
     y = np.concatenate([*labels, np.zeros(tail + HOP, int)])[HOP // 2 :: HOP][: len(cues)]
@@ -87,7 +87,7 @@ def _a(random: Generator, pools: Pools) -> Array:
     style, real = random.random(), _draw(random, pools, _A)
     if style < 0.07:
         return effects.disordered(random, generated.sustained_a(random))
-    if style < 0.14:  # or being revoiced would itself mark the other vowels
+    if style < 0.2:  # or being revoiced would itself mark the other vowels
         real = generated.revoiced(random, real, generated.A_FORMANTS_HZ)
     return _sustained(random, real)
 
@@ -111,9 +111,11 @@ def _speech(random: Generator, pools: Pools) -> Array:
 
 def _other(random: Generator, pools: Pools) -> Array:
     style = random.random()
-    if style < 0.32:
+    if style < 0.09:
+        return generated.motor(random, _draw(random, pools, _A))[: 5 * RATE]
+    if style < 0.34:
         return _GENERATORS[random.integers(len(_GENERATORS))](random)
-    if style < 0.37:  # no adult has such a pitch and such formants
+    if style < 0.38:  # no adult has such a pitch and such formants
         return faster(_draw(random, pools, _A | _SPEECH), random.uniform(2.1, 3.2))[: 4 * RATE]
     if style < 0.58:
         x, speed = _draw(random, pools, _CRIES), log_uniform(random, 0.75, 1.35)
@@ -123,7 +125,7 @@ def _other(random: Generator, pools: Pools) -> Array:
         x = _draw(random, pools, _SURROUNDINGS | {"esc10/chainsaw": 4})
         speed = log_uniform(random, 0.55, 1.8)
     x = faster(cropped(random, x, 0.8, 6), speed)
-    return effects.coloured(random, x, random.uniform(0, 6), random.normal(0, 2))
+    return effects.coloured(random, x, random.uniform(0, 4.5), random.normal(0, 2))
 
 
 def _background(random: Generator, pools: Pools) -> Array:

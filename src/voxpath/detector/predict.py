@@ -184,6 +184,7 @@ class Detector:
         """Decide on what `hear` returned."""
         policy, classes = self.policy(**options), self.card.classes
         takes = [take for _, take in pairs(heard)]
+        cautions = (take.cautions(self.card.utterances.get(u or "")) for u, take in pairs(heard))
         firsts = (next(iter(each.values())) for each in heard)
         durations = [take.seconds for take in firsts if take.seconds is not None]
         result: Prediction = {
@@ -194,7 +195,7 @@ class Detector:
             "probabilities": None,
             "duration_s": sum(durations) if durations else None,
             "segments": _segments(heard[0]) if heard else [],
-            "flags": list(dict.fromkeys(flag for take in takes for flag in _flags(take))),
+            "flags": list(dict.fromkeys(flag for each in cautions for flag in each)),
             "synthetic_model": self.card.synthetic,
             "notice": self.notice,
         }
@@ -300,7 +301,3 @@ def pairs(heard: Heard) -> list[tuple[str | None, Take]]:
 
 def _segments(takes: Mapping[str | None, Take]) -> list[dict[str, float | str]]:
     return [segment.listed() for segment in next(iter(takes.values())).segments]
-
-
-def _flags(take: Take) -> list[str]:
-    return [*take.flags, *([] if take.error else take.profile.cautions())]

@@ -15,8 +15,6 @@ from voxpath.settings import Settings
 DESCRIPTIONS = {"vowel": "a sustained vowel", "speech": "running speech"}
 MIN_SPEECH_SECONDS = 0.8
 _BANDWIDTH_TOLERANCE = 0.85
-_SURELY_ANOTHER_VOWEL = 0.002
-"""A probability. A disordered /a/ can sound unlike one, and must not be refused for that."""
 
 
 class Need(Settings, frozen=True, kw_only=True):
@@ -55,7 +53,7 @@ class Take:
     def segments(self) -> list[Segment]:
         """All of the recording's, of whatever kind."""
         rows = [] if self.error else self.features[Screen()]["segments"].tolist()
-        return [Segment(start, end, KINDS[int(kind)], p_a) for start, end, kind, p_a in rows]
+        return [Segment(start, end, KINDS[int(kind)]) for start, end, kind in rows]
 
     @property
     def kind(self) -> Kind:
@@ -72,9 +70,6 @@ class Take:
         heard = "speech" if self.kind == "speech" else "vowel"
         if heard != need.kind:
             return f"sounds like {DESCRIPTIONS[heard]}; the model needs {DESCRIPTIONS[need.kind]}"
-        if need.vowel and self._probability_of(need.vowel) < _SURELY_ANOTHER_VOWEL:
-            wanted = "/a/" if need.vowel == "a" else "a vowel other than /a/"
-            return f"sounds like another vowel; the model needs {wanted}"
         longest = max(segment.seconds for segment in self.segments if segment.kind == self.kind)
         if heard == "speech" and longest < MIN_SPEECH_SECONDS:
             return f"too short: the model needs {MIN_SPEECH_SECONDS} s of running speech"
@@ -85,12 +80,18 @@ class Take:
             )
         return None
 
-    def _probability_of(self, vowel: Kind) -> float:
-        p_a = [segment.p_a for segment in self.segments if segment.kind == self.kind]
-        return max(p_a) if vowel == "a" else 1 - min(p_a)
+    def cautions(self, need: Need | None = None) -> list[str]:
+        """What weakens a result without ruling it out."""
+        if self.error:
+            return list(self.flags)
+        flags = [*self.flags, *self.profile.cautions()]
+        # A disordered /a/ can sound like another vowel, and must not be refused for that.
+        if need and need.vowel and self.kind in ("a", "vowel") and self.kind != need.vowel:
+            flags.append("sounds like another vowel than the one that the model learned from")
+        return flags
 
 
 def describe(segments: list[Segment], kind: Kind) -> Arrays:
     """A take's `segments` and `kind` as arrays, so that they are cached with its features."""
-    rows = [(each.start_s, each.end_s, KINDS.index(each.kind), each.p_a) for each in segments]
-    return {"segments": np.array(rows).reshape(-1, 4), "kind": np.asarray(KINDS.index(kind))}
+    rows = [(each.start_s, each.end_s, KINDS.index(each.kind)) for each in segments]
+    return {"segments": np.array(rows).reshape(-1, 3), "kind": np.asarray(KINDS.index(kind))}

@@ -11,7 +11,7 @@ from voxpath.errors import AudioError
 from voxpath.features.cycles import runs
 from voxpath.jit import jit
 from voxpath.parts import KINDS, Kind, Segment, Span
-from voxpath.segmentation.cues import HOP, RATE, cues_and_level
+from voxpath.segmentation.cues import HOP, PITCH_STRENGTH, RATE, cues_and_level
 from voxpath.segmentation.network import class_probabilities
 
 _PER_SECOND = RATE // HOP
@@ -31,8 +31,18 @@ _FRAGMENT_S = 0.4
 """No task is shorter."""
 _SURE = 0.55
 """The mean probability of voice that a segment needs."""
-_SURE_SPEECH = 0.85
-"""What some speech must reach if there is no vowel. Sneezes and engines pass for speech most easily."""
+_CONVINCING: dict[Kind, tuple[float, float]] = {
+    "a": (_SURE, 0.7),
+    "vowel": (_SURE, 0.95),
+    "speech": (0.85, 0.9),
+}
+"""What one segment of a recording must reach, if it has a pitch and if it has none.
+
+Breathing passes most easily for a whispered vowel, and a sneeze or an engine for speech.
+"""
+_PITCHED_SHARE = 0.5
+_PITCHED_ODDS = 3.0
+"""In favour of /a/ where there is a clear pitch, since some /a/ have hardly any formants."""
 _SAME_SOUND_DB = 10
 """Sound that goes on this near to a segment's level is judged with it."""
 _PROMPT_DB, _BYSTANDER_DB = 8, 18
@@ -57,7 +67,9 @@ class Frames:
 
     @cached_property
     def probabilities(self) -> Array:
-        return class_probabilities(self.cues)
+        probabilities = class_probabilities(self.cues)
+        probabilities[self.cues[:, PITCH_STRENGTH] > 0, 1] *= _PITCHED_ODDS
+        return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
 
     def slice(self, segment: Segment) -> slice:
         first = min(round(segment.start_s * _PER_SECOND), len(self.cues) - 1)
@@ -69,9 +81,17 @@ class Frames:
 
     def mean(self, segment: Segment) -> Array:
         """The probabilities of the kinds over the segment's sounding frames."""
+        return np.asarray(self.probabilities[self._sounding(segment)].mean(axis=0))
+
+    def has_pitch(self, segment: Segment) -> bool:
+        return bool(
+            np.mean(self.cues[self._sounding(segment), PITCH_STRENGTH] > 0) > _PITCHED_SHARE
+        )
+
+    def _sounding(self, segment: Segment) -> Array:
         within = self.slice(segment)
-        sounding = self.level_db[within] > self.loudness_db(segment) - _AUDIBLE_DB
-        return np.asarray(self.probabilities[within][sounding].mean(axis=0))
+        floor = self.loudness_db(segment) - _AUDIBLE_DB
+        return within.start + np.flatnonzero(self.level_db[within] > floor)
 
     def sureness(self, segment: Segment) -> float:
         """The probability of voice, also over any sound from which the segment does not stand out."""
@@ -106,8 +126,11 @@ def _tasks(frames: Frames) -> list[Segment]:
     found = _joined(frames, pieces)
     sureness = {each: frames.sureness(each) for each in found if each.seconds >= _FRAGMENT_S}
     sure = [segment for segment, value in sureness.items() if value >= _SURE]
-    convincing = any(each.kind != "speech" or sureness[each] >= _SURE_SPEECH for each in sure)
-    return sure if convincing else []
+    for segment in sure:
+        with_pitch, without = _CONVINCING[segment.kind]
+        if sureness[segment] >= (with_pitch if frames.has_pitch(segment) else without):
+            return sure
+    return []
 
 
 def _labelled(frames: Frames, segment: Segment) -> Segment:
@@ -156,8 +179,8 @@ def _without_prompts(frames: Frames, tasks: list[Segment]) -> list[Segment]:
         prompts = before if brief else []
     else:
         suspects = quiet + before if len(before) < len(speech) else quiet
-        loudest = max(levels[task] for task in speech)
-        prompts = [task for task in suspects if levels[task] < loudest - _PROMPT_DB]
+        own = np.median([levels[task] for task in speech if task not in suspects] or [reference])
+        prompts = [task for task in suspects if levels[task] < own - _PROMPT_DB]
     return [task for task in tasks if task not in prompts or task == tasks[-1]]
 
 
