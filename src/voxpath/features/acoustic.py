@@ -76,8 +76,8 @@ class Acoustic(Extractor, frozen=True):
         mfcc = fft.dct(mel_db, norm="ortho")[:, :20]
         semitones = 12 * np.log2(RATE / np.where(voiced, period, np.nan))
         regularity = -np.log(1.001 - voice.pitch.strength[nearest])
-        harmonic, subharmonic = _harmonicity(spectra[voiced], period[voiced])
-        harmonic, subharmonic = (h * _heard(voice, _BANDS_HZ) for h in (harmonic, subharmonic))
+        ripples = blockwise(_harmonicity, spectra, period)[voiced] * _heard(voice, _BANDS_HZ)
+        harmonic, subharmonic = ripples[:, 0], ripples[:, 1]
         total, noise = voice.band_energies.transpose(1, 0, 2)
         melody = np.zeros(count)
         if voiced.any():
@@ -92,7 +92,7 @@ class Acoustic(Extractor, frozen=True):
             _moments(10 * np.log10(total / noise) * _heard(voice, NOISE_BANDS_HZ)),
             _moments(harmonic),
             _moments(subharmonic[:, :5]),
-            _harmonic_levels(spectra[voiced], period[voiced], level[voiced]),
+            _harmonic_levels(spectra, period, level),
             _excitation(voice, used),
             np.append(mfcc[used, 1:].mean(axis=0), _quantiles(coarse_db, np.array([0.1, 0.9]))),
             np.append(_moments(mfcc[used])[20:], np.log(_moments(steps)[:40] + 1e-3)),
@@ -172,20 +172,21 @@ def _cycle_regularity(voice: Voice, regularity: Array) -> Array:
     )
 
 
-def _harmonicity(spectra: Array, period: Array) -> tuple[Array, Array]:
-    """How much each band's magnitude ripples with spacing f0, and with spacing f0/2."""
+def _harmonicity(spectra: Array, period: Array) -> Array:
+    """How much each band's magnitude ripples with spacing f0, and with spacing f0/2: (frames, 2, bands)."""
     magnitude = np.sqrt(spectra + np.float32(1e-9))
     turn = 2 * np.pi * period.astype(np.float32) / SPECTRUM_SIZE
     comb = np.cos(np.outer(turn, np.arange(spectra.shape[1], dtype=np.float32)))
     total = band_sums(magnitude, _BANDS_HZ)
-    single, double = (band_sums(magnitude * c, _BANDS_HZ) / total for c in (comb, 2 * comb**2 - 1))
-    return single, double
+    ripples = [band_sums(magnitude * each, _BANDS_HZ) / total for each in (comb, 2 * comb**2 - 1)]
+    return np.stack(ripples, axis=1)
 
 
 def _harmonic_levels(spectra: Array, period: Array, level: Array) -> Array:
     """Levels at and between the first harmonics, with H1-H2, H2-H4 and two valley depths."""
-    bins = np.rint(_HARMONICS * SPECTRUM_SIZE / period[:, None]).astype(int)
-    db = 10 * np.log10(np.take_along_axis(spectra, bins, axis=1) + 1e-9) - level[:, None]
+    voiced = np.flatnonzero(period > 0)[:, None]
+    bins = np.rint(_HARMONICS * SPECTRUM_SIZE / period[voiced]).astype(int)
+    db = 10 * np.log10(spectra[voiced, bins] + 1e-9) - level[voiced]
     return _moments(np.hstack([db, db[:, [1, 3, 1, 3]] - db[:, [3, 6, 2, 4]]]))
 
 
@@ -197,15 +198,18 @@ def _excitation(voice: Voice, used: Array) -> Array:
     bins = np.arange(size // 2 + 1) * (SPECTRUM_SIZE / size)
     gain = np.interp(bins, np.arange(len(envelope)), envelope**-0.5).astype(np.float32)
     bands = frame(fft.rfft(voice.signal, size) * gain, width, 3 * width // 4)[:9]
+    del bins, gain  # for ten minutes, each array here takes tens of megabytes
     bands = bands * _heard(voice, np.arange(10) * 750 + 250)[:, None]
-    hilbert = np.abs(fft.ifft(bands * hann(width), 2 * width))  # sampled at 2000 Hz
+    hilbert = np.array(
+        [np.abs(fft.ifft(band * hann(width), 2 * width)) for band in bands]
+    )  # 2000 Hz
     windows = np.lib.stride_tricks.sliding_window_view(hilbert, 80, axis=1)[:, ::20]
     chosen = windows.transpose(1, 0, 2)[np.flatnonzero(used[: windows.shape[1]])[::2]]
     if len(chosen) < 3:
         return np.full(GROUPS["glottal-to-noise excitation"], np.nan)
     mean = chosen.mean(axis=2)
-    centred = chosen - mean[:, :, None]
-    covariance = centred @ centred.transpose(0, 2, 1)
+    chosen -= mean[:, :, None]
+    covariance = chosen @ chosen.transpose(0, 2, 1)
     spread = np.sqrt(np.diagonal(covariance, 0, 1, 2)) + 1e-12
     correlation = covariance / (spread[:, :, None] * spread[:, None, :])
     apart = [np.diagonal(correlation, offset, 1, 2).mean(axis=0) for offset in (1, 2)]

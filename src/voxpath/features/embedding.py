@@ -57,8 +57,14 @@ class Embedding(Extractor, frozen=True):
         with _LOADING:
             encoder = _load(self)
         chunks = np.array_split(0.1 * voice.signal, -(-len(voice.signal) // _CHUNK))
-        states = np.concatenate([encoder.hidden_states(c, self.layers) for c in chunks], axis=1)
-        return {"values": np.hstack([states.mean(axis=1), states.std(axis=1)]).ravel()}
+        frames, sums = 0, np.zeros(1)
+        for chunk in chunks:
+            states = encoder.hidden_states(chunk, self.layers).astype(np.float64)
+            frames += states.shape[1]
+            sums = sums + np.array([states.sum(axis=1), (states**2).sum(axis=1)])
+        mean, square = sums / frames
+        spread = np.sqrt(np.maximum(square - mean**2, 0))
+        return {"values": np.hstack([mean, spread], dtype=np.float32).ravel()}
 
 
 class _Encoder:

@@ -1,7 +1,7 @@
 """The phonation in a recording, with the analyses that measures share."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Annotated
 
 import numpy as np
@@ -127,10 +127,13 @@ class Voice:
 
 def band_sums(spectra: Array, edges_hz: Array) -> Array:
     """Add up the bins of `Voice.spectra`, or of rows like them, between successive edges."""
-    bins = np.arange(spectra.shape[-1])[:, None] * RATE / SPECTRUM_SIZE
-    return np.asarray(
-        spectra @ ((bins >= edges_hz[:-1]) & (bins < edges_hz[1:])).astype(np.float32)
-    )
+    return np.asarray(spectra @ _band_members(spectra.shape[-1], *edges_hz.tolist()))
+
+
+@cache
+def _band_members(bins: int, *edges_hz: float) -> Array:
+    hz = np.arange(bins)[:, None] * RATE / SPECTRUM_SIZE
+    return ((hz >= edges_hz[:-1]) & (hz < edges_hz[1:])).astype(np.float32)
 
 
 def _standardise(signal: Array) -> Array:
