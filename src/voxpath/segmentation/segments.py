@@ -91,7 +91,7 @@ class Frames:
     def _sounding(self, segment: Segment) -> Array:
         within = self.slice(segment)
         floor = self.loudness_db(segment) - _AUDIBLE_DB
-        return within.start + np.flatnonzero(self.level_db[within] > floor)
+        return np.asarray(within.start + np.flatnonzero(self.level_db[within] > floor))
 
     def sureness(self, segment: Segment) -> float:
         """The probability of voice, also over any sound from which the segment does not stand out."""
