@@ -25,7 +25,7 @@ bench: $(READY) .venv-peer/.installed
 # Nkululeko has its own pins, so it gets its own environment.
 .venv-peer/.installed:
 	$(PYTHON) -m venv .venv-peer
-	.venv-peer/bin/python -m pip install --quiet --no-compile $(TORCH) nkululeko==1.14.1
+	.venv-peer/bin/python -m pip install --quiet $(TORCH) nkululeko==1.14.1
 	touch $@
 
 install: $(READY)
@@ -34,11 +34,11 @@ $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 ifeq ($(shell uname -s)$(GPU),Linux)
 	@# The usual Linux build of torch brings 2.7 GB of CUDA. uv knows where the CPU build is, if pip does not.
-	$(BIN)/python -m pip install --quiet --no-compile --no-deps $(TORCH)+cpu 2>/dev/null || { \
+	$(BIN)/python -m pip install --quiet --no-deps $(TORCH)+cpu 2>/dev/null || { \
 	  $(BIN)/python -m pip install --quiet 'uv>=0.8' && \
 	  $(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --torch-backend cpu $(TORCH); }
 endif
-	$(BIN)/python -m pip install --quiet --no-compile -r requirements.lock
+	$(BIN)/python -m pip install --quiet -r requirements.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 

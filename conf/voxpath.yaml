@@ -17,6 +17,9 @@ defaults:
 name: ??? # set by the experiment
 out: null # results/<name>
 utterances: [a_n]
+task:
+  ratings: null # all that the corpus has
+  gaps: false # keep visits that lack some of the utterances
 protocol: honest # "paper" adds each paper's own leaky protocol, and saves no model
 jobs: -1 # every core
 versioned: # what earlier stages of dvc.yaml wrote

@@ -30,10 +30,10 @@ def softmax(scores: Array) -> Array:
 
 
 def balanced_weights(y: Array, weights: Array | None = None) -> Array:
-    """Factors for the rows' `weights` that give each class the same total and all a mean of one."""
+    """Factors for the rows' `weights` that give each class the same part of their total."""
     _, index = np.unique(y, return_inverse=True)
     totals = np.bincount(index, weights)
-    return np.asarray(len(y) / (len(totals) * totals[index]))
+    return np.asarray(totals.sum() / (len(totals) * totals[index]))
 
 
 def squared_distances(a: Array, b: Array) -> Array:

@@ -1,6 +1,6 @@
 """Scores of predictions. Class 0 is healthy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -70,6 +70,25 @@ def uars(y: Array, predicted: Array, weights: Array) -> Array:
     with np.errstate(invalid="ignore"):
         recalls = weights @ (members * (y == predicted)[:, None]) / (weights @ members)
     return np.asarray(recalls.mean(axis=1))
+
+
+def correlation(a: Array, b: Array, weights: Array) -> Array:
+    """Pearson's r under each row of `weights`; NaN where either is constant."""
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    a, b = a - (shares @ a)[:, None], b - (shares @ b)[:, None]
+    products = [(shares * u * v).sum(axis=1) for u, v in ((a, b), (a, a), (b, b))]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.asarray(products[0] / np.sqrt(products[1] * products[2]))
+
+
+def rmse(a: Array, b: Array, weights: Array) -> Array:
+    """The root mean squared difference under each row of `weights`."""
+    return np.asarray(np.sqrt(weights @ (a - b) ** 2 / weights.sum(axis=1)))
+
+
+def scales_in(values: Mapping[str, float]) -> list[str]:
+    """The scales of the ratings in one method's metrics, in order."""
+    return [key.removesuffix("_rmse_low") for key in values if key.endswith("_rmse_low")]
 
 
 def matched_auc(ill: Array, score: Array, age: Array, sex: Array) -> tuple[float, Array]:

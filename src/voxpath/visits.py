@@ -1,7 +1,7 @@
 """A visit is one speaker on one day: the row everywhere, and the unit of a decision."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,8 +12,11 @@ HEALTHY = "healthy"
 PATHOLOGICAL = "pathological"
 REFER = "refer"
 REFUSED = "refused"
+RATED = "rated"
 UNNAMED = "voice"
 """The utterance of a sheet that names none."""
+CAPE_V = ("severity", "roughness", "breathiness", "strain")
+"""Listeners' scales, from 0 (normal) to 100."""
 SEX_CODES = {"f": 0.0, "m": 1.0}
 AGE_BANDS = {"under 30": (0.0, 30.0), "30 to 49": (30.0, 50.0), "50 and over": (50.0, 130.0)}
 _SEXES = (
@@ -48,6 +51,14 @@ class Visit:
     """As a user's sheet has it. In a `Dataset` of another corpus, the diagnosis that gave the class."""
     parts: Mapping[str, Part] = field(default_factory=dict)
     """By utterance, the channel and spans that a user's sheet names."""
+    labelled: bool = True
+    """Whether `diagnoses` are known. A visit without them can still have `ratings`."""
+    ratings: Mapping[str, float] = field(default_factory=dict)
+    """By scale; NaN where it is missing."""
+    raters: Mapping[str, Sequence[Sequence[float]]] = field(default_factory=dict)
+    """By scale, each listener's ratings, where `ratings` are their mean."""
+    site: str = ""
+    """Where it was recorded, in a corpus from several places."""
 
     def as_utterances(self, session: str, names: Collection[str]) -> "Visit":
         """The visit in which the recording of one utterance, a whole session, serves each of `names`."""

@@ -52,23 +52,34 @@ def measure(options: Namespace) -> int:
 
 
 def predict(options: Namespace) -> int:
+    from voxpath.reports.tables import rating
+
     model = voxpath.load_model(options.model)
     results = model.predict_many(
         options.paths, one_visit=options.one_visit, jobs=options.jobs, **_options(model, options)
     )
-    blank = dict.fromkeys(model.card.classes)
-    rows = [
-        _flat({**r, "probabilities": r["probabilities"] or blank}, "probabilities", "p_")
-        for r in results
-    ]
-    _print(
-        results,
-        rows,
-        options.format,
-        ["file", "decision", "predicted", *(f"p_{name}" for name in blank)],
-    )
+    card, rows = model.card, []
+    for result in results:
+        probabilities = result["probabilities"] or dict.fromkeys(card.classes)
+        row = _flat({**result, "probabilities": probabilities}, "probabilities", "p_")
+        ratings = row.pop("ratings") or {}
+        for scale in card.scales:
+            value, low, high = (ratings.get(scale, {}).get(key) for key in ("value", "low", "high"))
+            row |= {scale: value, f"{scale}_low": low, f"{scale}_high": high}
+            if ratings and options.format == "table":
+                row[scale] = rating(ratings[scale])
+        rows.append(row)
+    shown = ["file", "decision"]
+    if card.classes:
+        shown += ["predicted", *(f"p_{name}" for name in card.classes)]
+    if card.scales:  # the ratings need the room
+        shown = [name for name in shown if name not in ("predicted", "p_healthy")] + card.scales
+    if len(card.heads) > 1:
+        shown.append("head")
+    _print(results, rows, options.format, shown)
     if options.format == "table":
-        print(f"\n{model.notice}")
+        intervals = "Brackets hold 90% intervals. " if card.scales else ""
+        print(f"\n{intervals}{model.notice}")
     return _status(results)
 
 
@@ -102,11 +113,8 @@ def compare(options: Namespace) -> int:
         print(to_csv(comparison.pairs, COMPARISON_COLUMNS), end="")
     else:
         style = "latex_booktabs" if options.format == "latex" else "simple"
-        print(
-            tables.ranking(comparison.metrics).text(style),
-            tables.pairs(comparison.pairs).text(style),
-            sep="\n\n",
-        )
+        shown = [*tables.rankings(comparison.metrics), tables.pairs(comparison.pairs)]
+        print(*(table.text(style) for table in shown), sep="\n\n")
     for note in comparison.notes:
         print(note, file=sys.stderr)
     return 0

@@ -32,7 +32,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1]
 """The folder with `conf/` and `params.yaml`: inside an installed package, else the checkout."""
 
-_LABEL_KEYS = ("healthy", "unlabelled", "disorders")
+_LABEL_KEYS = ("healthy", "unlabelled", "disorders", "ratings")
 _TEXT_KEY = re.compile(
     rf"\+*(out|corpus(\.parts\.\w+)?\.(table|sheet|{'|'.join(_LABEL_KEYS)}|columns\.\w+)"
     r"|tracking\.uri|versioned\.\w+|dask_scheduler)"
@@ -98,7 +98,7 @@ def _task(config: DictConfig) -> None:
 
 
 def _run_and_show(config: DictConfig) -> None:
-    from voxpath.reports.tables import ranking
+    from voxpath.reports.tables import rankings
 
     hydra_config = HydraConfig.get()
     settings, overrides = _validate(config), list(hydra_config.overrides.task)
@@ -106,7 +106,9 @@ def _run_and_show(config: DictConfig) -> None:
         slug = re.sub(r"[^A-Za-z0-9.]+", "_", _label(overrides)).strip("_")[:60]
         settings = replace(settings, out=f"{settings.out}_sweep/{hydra_config.job.num}_{slug}")
     results = _run(settings, overrides)
-    print("", ranking(results.metrics).text(), "", *results.info.notes, sep="\n")
+    for table in rankings(results.metrics):
+        print(f"\n{table.text()}")
+    print("", *results.info.notes, sep="\n")
     print(f"Report: {results.folder / 'report.html'}")
     if results.url:
         print(f"Runs in MLflow (`voxpath ui` serves a local store): {results.url}")

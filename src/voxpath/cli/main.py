@@ -117,7 +117,7 @@ def _parser() -> argparse.ArgumentParser:
     visit.add_argument(
         "model",
         metavar="MODEL",
-        help="a folder such as results/demo/acoustic/model, or a runs:/ or models:/ address",
+        help="ready, a folder such as results/demo/acoustic/model, or a runs:/ or models:/ address",
     )
     visit.add_argument("paths", metavar="PATH", nargs="+", help="recordings or folders")
     visit.add_argument("--age", type=float, help="in years")
@@ -134,7 +134,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("overrides", nargs="*", metavar="OVERRIDE")
 
     fetch = command("fetch", "download a corpus into VOXPATH_DATA, or import a copy")
-    fetch.add_argument("corpus", metavar="CORPUS", help="svd, voiced, meei or demo")
+    fetch.add_argument("corpus", metavar="CORPUS", help="svd, voiced, pvqd, meei or demo")
     fetch.add_argument(
         "--from", dest="source", metavar="DIR", help="a folder or zip archive to import"
     )

@@ -74,19 +74,37 @@ def scores(run: str) -> None:
     from voxpath.evaluation.audit import BASELINE
     from voxpath.evaluation.results import read_results
     from voxpath.experiment.publish import as_json
+    from voxpath.metrics import scales_in
 
     results = read_results(Path("results", run))
     if _is_private(results) and run not in _pipeline()["private"]:
         raise _misplaced(run)
     method = min(results.info.config["methods"], key=lambda name: name == BASELINE)
     row: dict[str, Any] = {"method": method}
-    row |= {name: round(results.metrics[method][name], 3) for name in ("uar", "auc")}
-    if BASELINE in results.metrics:
+    own = results.metrics[method]
+    row |= {name: round(own[name], 3) for name in ("uar", "auc") if name in own}
+    if scales := scales_in(own):
+        row["r"] = round(own.get(f"{scales[0]}_r", 0), 3)
+    if "uar" in results.metrics.get(BASELINE, {}):
         row["by_age"] = round(results.metrics[BASELINE]["uar"], 3)
     write_atomically(STAGES / "scores" / f"{run}.json", as_json(row))
     # The results page shows far more than that row, so it must notice any change to the run.
     report = hashlib.sha256((results.folder / "report.html").read_bytes()).hexdigest()
     write_atomically(STAGES / "scores" / f"{run}.sha256", f"{report}\n".encode())
+
+
+def ship(run: str) -> None:
+    """Make that run's `acoustic` model the one that voxpath ships as `ready`."""
+    from voxpath.detector.store import CARD, CHECKSUMS, WEIGHTS
+    from voxpath.evaluation.results import read_results
+    from voxpath.tracking.models import READY_FOLDER
+
+    results = read_results(Path("results", run))
+    if _is_private(results):
+        raise ConfigError(f"{run} uses private data, so its model must not go into the package")
+    for name in (CARD, WEIGHTS, CHECKSUMS, "README.md"):
+        content = (results.folder / "acoustic/model" / name).read_bytes()
+        write_atomically(READY_FOLDER / name, content)
 
 
 def comparison(out: str) -> None:

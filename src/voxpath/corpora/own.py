@@ -13,6 +13,7 @@ from msgspec.structs import asdict
 from voxpath.audio.sound import MAX_CHANNELS, MAX_SECONDS
 from voxpath.corpora.base import Corpus, Listing
 from voxpath.corpora.labels import check_labels, is_blank, names_nobody
+from voxpath.corpora.ratings import rating, scale_names
 from voxpath.corpora.table import MissingColumnsError, Row, read_table
 from voxpath.errors import ConfigError, CorpusError
 from voxpath.names import canonical, skeleton
@@ -22,7 +23,6 @@ from voxpath.visits import UNNAMED, Exclusion, Visit, sex_from
 
 T = TypeVar("T")
 _Labels = tuple[str | int, ...] | str | int
-_REQUIRED = ("file", "speaker", "label")
 _AGE = re.compile(r"(\d{1,3}(?:[.,]\d+)?(?:e[+-]?\d{1,2})?) ?(?:y|yrs?|years?)?")
 _SECONDS = re.compile(r"((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d{1,2})?) ?(?:s|secs?|seconds?)?")
 _CHANNELS = {str(n): n for n in range(1, MAX_CHANNELS + 1)} | {
@@ -38,7 +38,7 @@ class Columns(Settings, frozen=True):
 
     file: str = "file"
     speaker: str = "speaker"
-    label: str = "label"
+    label: str | None = "label"
     visit: str = "visit"
     utterance: str = "utterance"
     age: str = "age"
@@ -46,6 +46,7 @@ class Columns(Settings, frozen=True):
     start: str | None = "start"
     end: str | None = "end"
     channel: str | None = "channel"
+    site: str | None = None
 
 
 class Own(Corpus, frozen=True, tag="own"):
@@ -62,6 +63,8 @@ class Own(Corpus, frozen=True, tag="own"):
     """Labels, such as `pending`, whose rows are left out."""
     disorders: _Labels = ()
     """Labels that are disorders although they look healthy or like no label."""
+    ratings: tuple[str, ...] | str = ()
+    """The headings of numeric columns to predict. With these, the label is optional."""
     encoding: str = "utf-8-sig"
     sheet: str | None = None
 
@@ -72,15 +75,20 @@ class Own(Corpus, frozen=True, tag="own"):
         healthy, unlabelled, disorders = map(
             _canonical_labels, (self.healthy, self.unlabelled, self.disorders)
         )
+        scales = scale_names([self.ratings] if isinstance(self.ratings, str) else self.ratings)
         listing, rows = Listing(), []
-        for row in self._read():
+        places: dict[str, str] = {}
+        for row in self._read(scales):
             cells = row.cells
-            label = canonical(cells["label"])
+            label = canonical(cells.get("label", ""))
             blank = is_blank(label) and label not in (*healthy, *disorders)
+            if blank or label in unlabelled:
+                cells.pop("label", None)
+            rated = bool(scales) and all(rating(row, scale) is not None for scale in scales)
             gaps = {
                 "file": not cells["file"],
                 "speaker": names_nobody(cells["speaker"]),
-                "label": blank or label in unlabelled,
+                "label or rating" if scales else "label": "label" not in cells and not rated,
                 "utterance": cells.get("utterance") == "",
             }
             if lacking := [role for role, gap in gaps.items() if gap]:
@@ -88,20 +96,22 @@ class Own(Corpus, frozen=True, tag="own"):
                 listing.excluded.append(Exclusion(cells["speaker"], reason, cells["file"]))
             else:
                 rows.append(row)
+                if "label" in cells:
+                    places.setdefault(label, row.where)
         if not rows:
-            raise CorpusError(f"{self.table}: no row has a file, a speaker and a label")
+            raise CorpusError(f"{self.table}: no row has a file, a speaker and a label or rating")
         if skipped := listing.excluded:
             listing.notes.append(
                 f"Left out for an empty or unknown entry: {len(skipped)} rows of the table."
             )
-        places: dict[str, str] = {}
-        for row in rows:
-            places.setdefault(canonical(row.cells["label"]), row.where)
-        check_labels(
-            self.table, places, healthy=healthy, unlabelled=unlabelled, disorders=disorders
-        )
+        if places:
+            check_labels(
+                self.table, places, healthy=healthy, unlabelled=unlabelled, disorders=disorders
+            )
         locate = _locator(Path(self.table).expanduser().parent)
-        listing.visits = [_visit(name, group, healthy, locate) for name, group in _group(rows)]
+        listing.visits = [
+            _visit(name, group, healthy, list(scales), locate) for name, group in _group(rows)
+        ]
         if "utterance" not in rows[0].cells and utterances and all(map(task_named, utterances)):
             listing.visits = [visit.as_utterances(UNNAMED, utterances) for visit in listing.visits]
         absent = [role for role in ("age", "sex") if role not in rows[0].cells]
@@ -111,18 +121,24 @@ class Own(Corpus, frozen=True, tag="own"):
         ]
         return listing
 
-    def _read(self) -> list[Row]:
+    def _read(self, scales: dict[str, str]) -> list[Row]:
         if not self.table:
             raise CorpusError("name your spreadsheet: corpus.table=FILE")
         columns = {role: name for role, name in asdict(self.columns).items() if name is not None}
-        mapped = [role for role, name in columns.items() if name != role and role not in _REQUIRED]
+        if "label" not in columns and not scales:
+            raise CorpusError("without a label column, name one to predict: corpus.ratings=[NAME]")
+        required = ["file", "speaker", *(scales or ["label"])]
+        required += [role for role, name in columns.items() if name != role]
         try:
             path = Path(self.table).expanduser()
+            roles = list(dict.fromkeys(required))
             return read_table(
-                path, columns, [*_REQUIRED, *mapped], encoding=self.encoding, sheet=self.sheet
+                path, columns | scales, roles, encoding=self.encoding, sheet=self.sheet
             )
         except MissingColumnsError as error:
             advice = f"If it has another name, set corpus.columns.{error.roles[0]}=NAME."
+            if error.roles[0] in scales:
+                advice = "Check corpus.ratings."
             if "speaker" in error.roles:
                 advice += (
                     " The speaker column cannot be left out: without it one person's recordings "
@@ -157,7 +173,9 @@ def _group(rows: list[Row]) -> list[tuple[str, list[Row]]]:
     return [("/".join(filter(None, map(g[0].cells.get, roles))), g) for g in groups.values()]
 
 
-def _visit(name: str, rows: list[Row], healthy: list[str], locate: Callable[[str], Path]) -> Visit:
+def _visit(
+    name: str, rows: list[Row], healthy: list[str], scales: list[str], locate: Callable[[str], Path]
+) -> Visit:
     def agreed(role: str, values: list[T], default: T) -> T:
         if len(set(values)) > 1:
             raise CorpusError(f"{rows[-1].where}: the rows of visit {name} disagree on the {role}")
@@ -183,17 +201,24 @@ def _visit(name: str, rows: list[Row], healthy: list[str], locate: Callable[[str
             parts[utterance] = Part.of(channel or None, [s for row in own if (s := _span(row))])
         except ConfigError as error:
             raise CorpusError(f"{own[-1].where}: {error}") from error
-    label = agreed("label", [canonical(row.cells["label"]) for row in rows], "")
+    labels = [canonical(row.cells["label"]) for row in rows if "label" in row.cells]
+    label, ratings = agreed("label", labels, ""), {}
+    for scale in scales:
+        given = [value for row in rows if (value := rating(row, scale)) is not None]
+        ratings[scale] = agreed(scale, given, math.nan)
     return Visit(
         id=name,
         speaker=rows[0].cells["speaker"],
-        diagnoses=() if label in healthy else (label,),
+        diagnoses=(label,) if labels and label not in healthy else (),
         recordings=recordings,
         age=agreed("age", [age for row in rows if (age := _age(row)) is not None], math.nan),
         sex=agreed("sex", [sex for row in rows if (sex := _sex(row))], ""),
         corpus="own",
         label=label,
         parts=parts,
+        labelled=bool(labels),
+        ratings=ratings,
+        site=agreed("site", [canonical(r.cells["site"]) for r in rows if r.cells.get("site")], ""),
     )
 
 

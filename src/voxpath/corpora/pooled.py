@@ -21,6 +21,8 @@ class Pooled(Corpus, frozen=True, tag="pooled"):
     parts: dict[str, dict[str, Any]] = {}
     separate_speakers: bool = False
     """The parts have nobody in common, whatever codes they use."""
+    utterances: dict[str, list[str]] = {}
+    """For any part that should offer only some of the run's utterances, those."""
 
     def members(self) -> list[Corpus]:
         return [parse_kind(part, Corpus, f"corpus.parts.{key}") for key, part in self.parts.items()]
@@ -33,7 +35,7 @@ class Pooled(Corpus, frozen=True, tag="pooled"):
         speakers: dict[tuple[str, str], str] = {}
         parts_of = defaultdict(set)
         for part, corpus in zip(self.parts, self.members(), strict=True):
-            listing = _load(part, corpus, utterances)
+            listing = _load(part, corpus, self.utterances.get(part, utterances))
             prefix = part if self.separate_speakers else corpus.name
             for visit in listing.visits:
                 person = (prefix, skeleton(visit.speaker))

@@ -1,11 +1,15 @@
 """Which visits take part in an experiment, and in which class."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Literal
 
+from msgspec.structs import replace
+
+from voxpath.errors import CorpusError
 from voxpath.names import canonical
 from voxpath.settings import Settings
 from voxpath.visits import HEALTHY, PATHOLOGICAL, REFER, REFUSED, Visit
@@ -14,11 +18,15 @@ _RESERVED = (HEALTHY, REFER, REFUSED)
 
 
 class Task(Settings, frozen=True):
-    """Healthy against one or more classes of disorder."""
+    """Healthy against one or more classes of disorder, ratings, or both."""
 
     classes: dict[str, list[str]] = {}
     """The diagnoses in each class; `*` is a wildcard. If empty, each diagnosis is its own class."""
     sex: Literal["f", "m"] | None = None
+    ratings: list[str] | None = None
+    """The scales to predict as well, the main one first; by default all that the corpus has."""
+    gaps: bool = False
+    """Keep the visits that have only some of the utterances. Each head trains on those it can."""
 
     def __post_init__(self) -> None:
         for name in self.classes:
@@ -27,13 +35,22 @@ class Task(Settings, frozen=True):
                     f"class {name!r} must be an ASCII identifier other than {_RESERVED}"
                 )
 
-    def for_visits(self, visits: Iterable[Visit]) -> "Task":
-        """The same task with its classes spelt out."""
-        if self.classes:
-            return self
+    def for_visits(self, visits: Sequence[Visit]) -> "Task":
+        """The same task with its classes and scales spelt out. Without labels it has no classes."""
+        offered = list(dict.fromkeys(scale for visit in visits for scale in visit.ratings))
+        scales = offered if self.ratings is None else list(dict.fromkeys(self.ratings))
+        if unknown := set(scales) - set(offered):
+            raise CorpusError(f"task.ratings names {sorted(unknown)}; the corpus has {offered}")
+        if not any(visit.labelled for visit in visits):
+            if not scales:
+                raise CorpusError("the task has nothing to predict: no labels and no ratings")
+            return replace(self, classes={}, ratings=scales)
+        return replace(self, classes=self.classes or self._by_label(visits), ratings=scales)
+
+    def _by_label(self, visits: Sequence[Visit]) -> dict[str, list[str]]:
         diagnoses = sorted({canonical(name) for visit in visits for name in visit.diagnoses})
         if len(diagnoses) < 2:
-            return Task({PATHOLOGICAL: ["*"]}, self.sex)
+            return {PATHOLOGICAL: ["*"]}
         classes: dict[str, list[str]] = {}
         for diagnosis in diagnoses:
             plain = unicodedata.normalize("NFKD", diagnosis).encode("ascii", "ignore").decode()
@@ -43,18 +60,22 @@ class Task(Settings, frozen=True):
             while name in classes or name in _RESERVED:
                 name += "_"
             classes[name] = [re.sub(r"([*?[])", r"[\1]", diagnosis)]
-        return Task(classes, self.sex)
+        return classes
 
     @property
     def names(self) -> list[str]:
-        return [HEALTHY, *self.classes]
+        return [HEALTHY, *self.classes] if self.classes else []
 
     def classify(self, visit: Visit, utterances: Sequence[str]) -> int | str:
-        """The index of the visit's class in `names`, or the reason for leaving it out."""
-        if lacking := [u for u in utterances if u not in visit.recordings]:
+        """The index of the visit's class in `names`; -1 if it is only rated; or why it is left out."""
+        lacking = [u for u in utterances if u not in visit.recordings]
+        if len(lacking) == len(utterances) or (lacking and not self.gaps):
             return f"no recording of {', '.join(lacking)}"
         if self.sex and visit.sex != self.sex:
             return f"the task is for sex {self.sex} only"
+        if not visit.labelled:
+            ratings = [visit.ratings.get(scale, math.nan) for scale in self.ratings or ()]
+            return -1 if ratings and not any(map(math.isnan, ratings)) else "no label"
         hits = [k for k in range(1, len(self.names)) if self.diagnosis_in(visit, k)]
         if len(hits) > 1:
             return f"falls in several classes: {', '.join(self.names[i] for i in hits)}"

@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from voxpath.arrays import Array
 from voxpath.decision.policy import Policy
+from voxpath.detector.heads import Head
 from voxpath.features.clinical import measure_columns
 from voxpath.features.measures import HEADLINE
 from voxpath.features.voice import Analysis
@@ -46,6 +47,15 @@ class Utterance(Need, frozen=True, kw_only=True):
         return None
 
 
+class SavedHead(Head, frozen=True):
+    """A head with what training chose and found."""
+
+    methods: Annotated[dict[str, dict[str, Any]], Meta(min_length=1)]
+    """The settings for each target."""
+    validated: dict[str, dict[str, float]]
+    """Metrics on unseen speakers, by condition and, for a pooled corpus, by part."""
+
+
 class Card(Settings, frozen=True):
     """The contents of `model.json`."""
 
@@ -53,10 +63,12 @@ class Card(Settings, frozen=True):
     voxpath: str
     name: str
     experiment: str
-    classes: Annotated[list[str], Meta(min_length=2)]
+    classes: list[str]
+    """Empty for a model that only rates."""
     utterances: Annotated[dict[str, Utterance], Meta(min_length=1)]
     analysis: Analysis
-    method: dict[str, Any]
+    heads: Annotated[list[SavedHead], Meta(min_length=1)]
+    """In order of preference."""
     extractor_versions: dict[str, int]
     """By kind."""
     policy: Policy
@@ -71,6 +83,19 @@ class Card(Settings, frozen=True):
     """Whether the weights include numbers of single training visits, as most in format 1 do."""
     refused: dict[str, int] = {}
     """By class, the visits left out of training for a recording that cannot be judged."""
+    scales: list[str] = []
+    """Of its ratings."""
+
+    def __post_init__(self) -> None:
+        targets = {"classes": self.classes, "ratings": self.scales}
+        for head in self.heads:
+            if not set(head.utterances) <= set(self.utterances) or not head.utterances:
+                raise ValueError(f"head {head.name!r} needs other utterances than the model")
+            if set(head.methods) != {name for name, outputs in targets.items() if outputs}:
+                raise ValueError(f"head {head.name!r} has other outputs than the model")
+
+    def head(self, name: str) -> SavedHead:
+        return next(head for head in self.heads if head.name == name)
 
 
 def healthy_ranges(measures: Array, age: Array, sex: Array) -> list[HealthyRange]:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from voxpath.arrays import Array, Arrays, part
-from voxpath.decision.policy import Decisions, Policy
+from voxpath.detector.targets import Target
 from voxpath.methods.base import Method, Rows
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """A method with its chosen settings, and all that it and the decision rule learned."""
+    """A method with its chosen settings, and all that it and the calibration learned for one target."""
 
     method: Method
     arrays: Arrays
@@ -24,5 +24,8 @@ class Fitted:
     def grades(self, x: Array) -> Arrays:
         return self.method.grades(part("model", self.arrays), x)
 
-    def decide(self, scores: Array, policy: Policy) -> Decisions:
-        return policy.decide(part("policy", self.arrays), scores)
+    def doubts(self, x: Array) -> Arrays:
+        return self.method.doubts(part("transform", self.arrays), x)
+
+    def answer(self, target: Target, scores: Array, doubts: Arrays) -> Arrays:
+        return target.answer(part("policy", self.arrays), scores, doubts)

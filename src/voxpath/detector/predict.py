@@ -9,26 +9,37 @@ from typing import Any, Required, TypeAlias, TypedDict, Unpack
 import msgspec
 import numpy as np
 
+from voxpath.arrays import Arrays
 from voxpath.audio.find import find_recordings
-from voxpath.audio.read import Source, name_of
+from voxpath.audio.read import Source
 from voxpath.decision.costs import Costs
+from voxpath.decision.doubt import advice
 from voxpath.decision.policy import Policy
 from voxpath.detector.card import AGE_INPUT, NOT_A_DEVICE, SYNTHETIC, Card
 from voxpath.detector.fitted import Fitted
-from voxpath.detector.grouping import group_visits, utterance_in
+from voxpath.detector.grouping import group_visits
+from voxpath.detector.heads import Head
+from voxpath.detector.matching import (
+    Heard,
+    cautions,
+    choose_head,
+    hear_utterances,
+    pairs,
+    usable_takes,
+    why_refused,
+)
+from voxpath.detector.targets import Classes, Ratings, Target
 from voxpath.errors import ConfigError, ModelError
 from voxpath.features.extractor import Extractor
-from voxpath.hearing.session import hear
+from voxpath.features.variants import varied
 from voxpath.hearing.take import Take
 from voxpath.methods.base import Rows
 from voxpath.parallel import map_files
 from voxpath.parts import GivenSpan, Part
 from voxpath.settings import parse
-from voxpath.visits import REFER, REFUSED, SEX_CODES, sex_from
+from voxpath.visits import RATED, REFER, REFUSED, SEX_CODES, sex_from
 
 Recordings: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
-Heard: TypeAlias = list[dict[str | None, Take]]
-"""For each recording of a visit its takes by utterance, which is None where that is unclear."""
 
 
 class Options(TypedDict, total=False):
@@ -46,6 +57,14 @@ class Options(TypedDict, total=False):
     """The segments, in place of those that voxpath would find."""
 
 
+class Rating(TypedDict):
+    """A grade, and the interval that holds the true one for 90% of unseen speakers."""
+
+    value: float
+    low: float
+    high: float
+
+
 class Prediction(TypedDict, total=False):
     """The result for one visit."""
 
@@ -54,8 +73,12 @@ class Prediction(TypedDict, total=False):
     """From `predict_many`: files with the same value were judged together."""
     predicted: Required[str | None]
     decision: Required[str]
+    """A class, `refer` or `refused`; `rated` from a model that has no classes."""
     reason: Required[str | None]
+    """Why it was refused, or what about the recording had it referred."""
     probabilities: Required[dict[str, float] | None]
+    ratings: Required[dict[str, Rating] | None]
+    head: Required[str | None]
     severity: float
     duration_s: Required[float | None]
     segments: Required[list[dict[str, float | str]]]
@@ -70,13 +93,24 @@ class Detector:
     """A trained model. Get one from `voxpath.load_model`."""
 
     card: Card
-    fitted: Fitted = field(repr=False)
+    fits: Mapping[str, Mapping[str, Fitted]] = field(repr=False)
+    """By head and target."""
+
+    @property
+    def fitted(self) -> Fitted:
+        """The first head's first fit. The others hear the same kinds of input."""
+        return next(iter(self.fits[self.card.heads[0].name].values()))
 
     @property
     def notice(self) -> str:
         """What every output of this model must say."""
         special = {SYNTHETIC: self.card.synthetic, AGE_INPUT: self.fitted.method.hears_age()}
         return " ".join([*(text for text, applies in special.items() if applies), NOT_A_DEVICE])
+
+    def prevalence(self, policy: Policy) -> float | None:
+        """The share of people with a disorder that its probabilities assume; None without classes."""
+        fitted = self.fits[self.card.heads[0].name].get(Classes.name)
+        return float(1 - policy.prior(fitted.arrays["policy.mix"])[0]) if fitted else None
 
     def extractors(self) -> dict[Extractor, Extractor]:
         """Each extractor that the method asks for, with the version that it was trained on."""
@@ -168,117 +202,102 @@ class Detector:
             given = [(None, source) for source in visit]
         else:
             given = [(None, visit)]
-        extractors = [*self.extractors().values(), *also]
-        needs, heard = self.card.utterances, []
-        for utterance, source in given:
-            named = utterance or utterance_in(name_of(source) or "", needs)
-            tasks = {
-                u: need.task(u) for u, need in needs.items() if u == named or named not in needs
-            }
-            wanted = dict.fromkeys(tasks.values(), extractors)
-            takes = hear(source, wanted, self.card.analysis, part, rate)
-            heard.append(self._assign({u: takes[task] for u, task in tasks.items()}, named))
+
+        def hear_for(head: Head) -> Heard:
+            own = [varied(each, head.variant()) for each in self.extractors().values()]
+            return [
+                hear_utterances(self.card, source, name, [*own, *also], part, rate)
+                for name, source in given
+            ]
+
+        heard = hear_for(self.card.heads[0])
+        head = choose_head(self.card, heard)
+        if head and head.variant() != self.card.heads[0].variant():
+            return hear_for(head)
         return heard
 
     def judge(self, heard: Heard, **options: Unpack[Options]) -> Prediction:
         """Decide on what `hear` returned."""
-        policy, classes = self.policy(**options), self.card.classes
+        policy, head = self.policy(**options), choose_head(self.card, heard)
         takes = [take for _, take in pairs(heard)]
-        cautions = (take.cautions(self.card.utterances.get(u or "")) for u, take in pairs(heard))
         firsts = (next(iter(each.values())) for each in heard)
         durations = [take.seconds for take in firsts if take.seconds is not None]
         result: Prediction = {
             "file": takes[0].file if takes else None,
             "predicted": None,
             "decision": REFUSED,
-            "reason": self._refusal_of_visit(heard),
+            "reason": None if head else why_refused(self.card, heard),
             "probabilities": None,
+            "ratings": None,
+            "head": head.name if head else None,
             "duration_s": sum(durations) if durations else None,
             "segments": _segments(heard[0]) if heard else [],
-            "flags": list(dict.fromkeys(flag for each in cautions for flag in each)),
+            "flags": cautions(self.card, heard, head),
             "synthetic_model": self.card.synthetic,
             "notice": self.notice,
         }
-        if result["reason"]:
+        if head is None:
             return result
-        rows = self._rows(heard, options.get("age"), sex_of(options))
+        rows = self._rows(head, heard, options.get("age"), sex_of(options))
+        fits = self.fits[head.name]
         try:
             with np.errstate(all="ignore"):
-                x = self.fitted.transform(rows)
-                decided = self.fitted.decide(
-                    self.fitted.score(x).mean(axis=0, keepdims=True), policy
-                )
-                grades = self.fitted.grades(x)
-            probabilities = np.asarray_chkfinite(decided.probabilities[0], float).tolist()
-            result["probabilities"] = dict(zip(classes, probabilities, strict=True))
+                if Ratings.name in fits:
+                    self._rate(result, fits[Ratings.name], rows)
+                if Classes.name in fits:
+                    self._decide(result, fits[Classes.name], rows, policy)
         except (ValueError, KeyError, IndexError, TypeError, ArithmeticError) as error:
             raise ModelError(
                 f"the weights of {self.card.name} do not fit its card ({error!r})"
             ) from error
-        result["predicted"] = classes[decided.predicted[0]]
-        result["decision"] = [*classes, REFER][decided.action[0]]
-        if "severity" in grades:
-            result["severity"] = float(grades["severity"].mean())
         return result
 
-    def refusal(self, utterance: str | None, take: Take) -> str | None:
-        """Why this model cannot judge a take as that utterance."""
-        expected = self.card.utterances
-        if utterance in expected:
-            return take.refusal(expected[utterance])
-        return (
-            take.refusal()
-            or f"unclear which of {', '.join(expected)} this is; end its name with one"
-        )
-
-    def _assign(self, takes: dict[str, Take], named: str | None) -> dict[str | None, Take]:
-        """Which of the utterances that one recording was heard for it serves: by name, or by sound."""
-        needs, first = self.card.utterances, next(iter(takes))
-        if named or len(needs) == 1:
-            return {named or first: takes[first]}
-        served: dict[str | None, Take] = {}
-        for name, take in takes.items():
-            task = needs[name].task(name)
-            rivals = [u for u in needs if u != name and needs[u].kind == needs[name].kind]
-            if rivals:  # only /a/ and the other vowels can be told apart
-                fits = take.kind == task and all(needs[u].task(u) != task for u in rivals)
-            else:
-                fits = take.kind != "other" and (take.kind == "speech") == (task == "speech")
-            if fits:
-                served[name] = take
-        return served or {None: takes[first]}
-
-    def _refusal_of_visit(self, heard: Heard) -> str | None:
-        for utterance, take in pairs(heard):
-            if reason := self.refusal(utterance, take):
-                return f"{take.file}: {reason}" if len(heard) > 1 and take.file else reason
-        present = {utterance for utterance, _ in pairs(heard)}
-        lacking = [name for name in self.card.utterances if name not in present]
-        if not lacking:
-            return None
-        if heard and utterance_in(pairs(heard)[0][1].file or "", self.card.utterances):
-            advice = "no file given is clearly that one. Put a visit's files in one folder"
-        else:
-            advice = "record all in one file, name the files <visit>-<utterance>"
-        return (
-            f"the model also needs {', '.join(lacking)} from the same visit; {advice}, "
-            "or give them alone with --one-visit"
-        )
-
-    def _rows(self, heard: Heard, age: float | None, sex: str | None) -> Rows:
-        """One row per repetition. An utterance that was repeated less often is used again."""
-        repetitions = [
-            [takes[name] for takes in heard if name in takes] for name in self.card.utterances
+    def _rate(self, result: Prediction, fitted: Fitted, rows: Rows) -> None:
+        scales = self.card.scales
+        answer, doubts, _ = _answer(fitted, Ratings(tuple(scales)), rows)
+        columns = [
+            np.asarray_chkfinite(answer[key][0]).tolist() for key in ("value", "low", "high")
         ]
+        result["ratings"] = {
+            scale: Rating(value=value, low=low, high=high)
+            for scale, value, low, high in zip(scales, *columns, strict=True)
+        }
+        result["reason"] = advice(doubts, healthy=False)
+        result["decision"] = REFER if result["reason"] else RATED
+
+    def _decide(self, result: Prediction, fitted: Fitted, rows: Rows, policy: Policy) -> None:
+        classes = self.card.classes
+        answer, doubts, grades = _answer(fitted, Classes(policy), rows)
+        probabilities = np.asarray_chkfinite(answer["probabilities"][0], float).tolist()
+        result["probabilities"] = dict(zip(classes, probabilities, strict=True))
+        result["predicted"] = classes[answer["predicted"][0]]
+        result["decision"] = [*classes, REFER][answer["action"][0]]
+        result["reason"] = advice(doubts, healthy=answer["sure_action"][0] == 0)
+        if "severity" in grades:
+            result["severity"] = float(grades["severity"].mean())
+
+    def _rows(self, head: Head, heard: Heard, age: float | None, sex: str | None) -> Rows:
+        """One row per repetition. An utterance that was repeated less often is used again."""
+        repetitions = list(usable_takes(self.card, heard, head).values())
         count = max(map(len, repetitions))
         visits = [[takes[i % len(takes)] for takes in repetitions] for i in range(count)]
         features = {
-            asked: [[take.features[trained_on] for take in takes] for takes in visits]
+            asked: [
+                [t.features[varied(trained_on, head.variant())] for t in each] for each in visits
+            ]
             for asked, trained_on in self.extractors().items()
         }
         ages = np.full(count, np.nan if age is None else age, float)
         sexes = np.full(count, SEX_CODES.get(sex or "", np.nan))
         return Rows(features, ages, sexes, metadata=np.empty((count, 0)))
+
+
+def _answer(fitted: Fitted, target: Target, rows: Rows) -> tuple[Arrays, Arrays, Arrays]:
+    """The answer and the doubts for the mean over repetitions, and each one's grades."""
+    x = fitted.transform(rows)
+    doubts = {name: levels.mean(keepdims=True) for name, levels in fitted.doubts(x).items()}
+    scores = fitted.score(x).mean(axis=0, keepdims=True)
+    return fitted.answer(target, scores, doubts), doubts, fitted.grades(x)
 
 
 def sex_of(options: Options) -> str | None:
@@ -292,11 +311,6 @@ def sex_of(options: Options) -> str | None:
 
 def part_of(options: Options) -> Part:
     return Part.of(options.get("channel"), options.get("span"))
-
-
-def pairs(heard: Heard) -> list[tuple[str | None, Take]]:
-    """Every take of a visit, with its utterance."""
-    return [pair for takes in heard for pair in takes.items()]
 
 
 def _segments(takes: Mapping[str | None, Take]) -> list[dict[str, float | str]]:

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 import safetensors.numpy
 
+from voxpath.arrays import Arrays, nest, part
 from voxpath.cache import to_bytes
 from voxpath.detector.card import FORMAT, Card
 from voxpath.detector.fitted import Fitted
@@ -30,11 +31,15 @@ def extractor_versions(method: Method) -> dict[str, int]:
     return {extractor.kind: extractor.version for extractor in method.extractors()}
 
 
-def model_files(card: Card, fitted: Fitted) -> dict[str, bytes]:
-    """The content of a model folder, by file name."""
+def model_files(model: Detector) -> dict[str, bytes]:
+    """The content of a model folder, by file name. Weights are under `<head's index>.<target>`."""
+    arrays: Arrays = {}
+    for index, head in enumerate(model.card.heads):
+        for target, fitted in model.fits[head.name].items():
+            arrays |= nest(f"{index}.{target}", fitted.arrays)
     files = {
-        CARD: msgspec.json.format(msgspec.json.encode(card)) + b"\n",
-        WEIGHTS: to_bytes(fitted.arrays),
+        CARD: msgspec.json.format(msgspec.json.encode(model.card)) + b"\n",
+        WEIGHTS: to_bytes(arrays),
     }
     return files | {CHECKSUMS: _checksums(files)}
 
@@ -54,21 +59,35 @@ def load_model(folder: str | os.PathLike[str]) -> Detector:
         files[WEIGHTS] = _read(folder / WEIGHTS)
         if _read(folder / CHECKSUMS).split() != _checksums(files).split():
             raise ModelError(f"{folder}: damaged or edited; its files do not match {CHECKSUMS}")
-        card = msgspec.json.decode(files[CARD], type=Card)
-        method = parse_kind(card.method, Method, "method")
-        arrays = migrate(safetensors.numpy.load(files[WEIGHTS]), found)
+        plain, arrays = migrate(
+            msgspec.json.decode(files[CARD]), safetensors.numpy.load(files[WEIGHTS])
+        )
+        card = msgspec.convert(plain, Card)
+        methods = [
+            {target: parse_kind(each, Method, "method") for target, each in head.methods.items()}
+            for head in card.heads
+        ]
     except (
         ValueError,
         KeyError,
         TypeError,
+        AttributeError,
+        IndexError,
         RecursionError,
         ConfigError,
         safetensors.SafetensorError,
     ) as error:
         raise ModelError(f"{folder}: not a valid model ({error})") from error
-    if card.extractor_versions.keys() != extractor_versions(method).keys():
-        raise ModelError(f"{folder}: not a valid model (it names other features than it uses)")
-    model = Detector(card, Fitted(method.pinned(), arrays))
+    fits: dict[str, dict[str, Fitted]] = {}
+    for index, head in enumerate(card.heads):
+        for target, method in methods[index].items():
+            if card.extractor_versions.keys() != extractor_versions(method).keys():
+                raise ModelError(
+                    f"{folder}: not a valid model (it names other features than it uses)"
+                )
+            fitted = Fitted(method.pinned(), part(f"{index}.{target}", arrays))
+            fits.setdefault(head.name, {})[target] = fitted
+    model = Detector(card, fits)
     try:
         model.extractors()
     except ModelError as error:

@@ -26,12 +26,14 @@ _MIN_GROUP = 5
 
 
 def subgroups(table: Predictions) -> list[dict[str, Any]]:
-    """Healthy against any disorder, by sex, age band, corpus and diagnosis."""
+    """Healthy against any disorder, by sex, age band, corpus, site and diagnosis."""
     groups = {("sex", word): table["sex"] == word[0] for word in ("female", "male")}
     for band, (low, high) in AGE_BANDS.items():
         groups["age", band] = (table["age"] >= low) & (table["age"] < high)
     corpora = np.unique(table["corpus"]).tolist()
     groups |= {("corpus", name): table["corpus"] == name for name in corpora if len(corpora) > 1}
+    sites = np.unique(table.columns.get("site", [])).tolist()
+    groups |= {("site", name): table["site"] == name for name in sites if name}
     diagnosed: dict[str, Array] = defaultdict(lambda: np.zeros(len(table.y), bool))
     for row, names in enumerate(table["diagnosis"].tolist()):
         for name in filter(None, names.split("; ")):
@@ -111,7 +113,11 @@ def verdict(name: str, comparison: list[dict[str, Any]]) -> str:
         return "The baseline: it knows age and sex, and never hears the voice."
     for row in comparison:
         if (row["method"], row["rival"]) == (name, BASELINE):
-            size = f"UAR {row['difference']:+.3f}, 95% interval {row['low']:+.3f} to {row['high']:+.3f}"
+            measure, digits = "UAR", 3
+            if row["measure"] != measure:
+                measure, digits = f"fall in {row['measure']}", 1
+            gain, low, high = (f"{row[key]:+.{digits}f}" for key in ("difference", "low", "high"))
+            size = f"{measure} {gain}, 95% interval {low} to {high}"
             if row["low"] > 0:
                 return f"It beats guessing from age and sex ({size})."
             detail = "it is worse" if row["high"] < 0 else "the difference could be chance"

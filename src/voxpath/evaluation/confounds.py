@@ -29,16 +29,21 @@ _LOWEST_STEP_HZ = 3000
 
 def differences_in_form(dataset: Dataset) -> list[str]:
     """In words, each way in which the recordings of a class are stored unlike the others."""
-    found = []
+    found, classes, y = [], dataset.classes, dataset.y
+    if not classes:
+        classes, main = ["lower-rated", "higher-rated"], dataset.ratings[:, 0]
+        y = (main > main.mean()).astype(int)
     for index, utterance in enumerate(dataset.utterances):
-        forms = [takes[index] for takes in dataset.rows.features[Form()]]
+        used = np.flatnonzero(dataset.having([utterance]) & (y >= 0))
+        forms = [dataset.rows.features[Form()][i][index] for i in used]
         names = np.array([_name(form) for form in forms])
         top_hz = dataset.needs[utterance].bandwidth_hz
         # With two classes, the first against the rest is the second against the rest.
-        for k in range(1 if len(dataset.classes) == 2 else 0, len(dataset.classes)):
-            own = dataset.y == k
-            other = dataset.classes[0] if len(dataset.classes) == 2 else "other"
-            sides = (dataset.classes[k], other)
+        for k in range(1 if len(classes) == 2 else 0, len(classes)):
+            own = y[used] == k
+            if own.all() or not own.any():
+                continue
+            sides = (classes[k], classes[0] if len(classes) == 2 else "other")
             differences = [*_codecs(names, own, sides), *_bit_rates(forms, names, own, sides)]
             differences = differences or list(_filters(forms, own, sides, top_hz))
             found += [f"{utterance}: {difference}" for difference in differences]
@@ -48,7 +53,10 @@ def differences_in_form(dataset: Dataset) -> list[str]:
 def mixed_forms(dataset: Dataset) -> list[str]:
     """A note that counts the codecs, if the recordings have several."""
     codecs = Counter(
-        _codec(form) or _UNCOMPRESSED for takes in dataset.rows.features[Form()] for form in takes
+        _codec(form) or _UNCOMPRESSED
+        for takes in dataset.rows.features[Form()]
+        for form in takes
+        if form
     )
     if len(codecs) < 2:
         return []

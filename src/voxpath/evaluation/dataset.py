@@ -9,13 +9,18 @@ import numpy as np
 from voxpath.arrays import Array
 from voxpath.corpora.base import Listing
 from voxpath.corpora.task import Task
+from voxpath.decision.policy import Policy
+from voxpath.detector.targets import Classes, Ratings, Target
 from voxpath.errors import CorpusError
+from voxpath.features.extractor import Extractor
+from voxpath.features.variants import Variant, varied
 from voxpath.features.voice import Analysis
 from voxpath.hearing.cached import Request
 from voxpath.hearing.take import Need
 from voxpath.methods.base import Rows
 from voxpath.names import canonical
 from voxpath.parts import Part, VoiceTask, task_named
+from voxpath.splits import shuffle_between_speakers
 from voxpath.visits import HEALTHY, SEX_CODES, Exclusion, Visit
 
 
@@ -25,6 +30,7 @@ class Dataset:
 
     visits: list[Visit]
     y: Array
+    """Each visit's class; -1 for one that has only ratings."""
     classes: list[str]
     utterances: list[str]
     rows: Rows
@@ -41,21 +47,68 @@ class Dataset:
     """A digest of the tasks taken, and of any files that their features were read from."""
     tasks: dict[str, VoiceTask] = field(default_factory=dict)
     """By utterance, what is taken from its recordings."""
-    keys: list[list[str]] = field(default_factory=list)
+    keys: list[dict[str, str]] = field(default_factory=list)
     """By visit and utterance, what `FeatureFiles` call it."""
+    scales: list[str] = field(default_factory=list)
+    """Of the ratings to predict."""
 
     def task(self, utterance: str) -> VoiceTask:
         """Until the recordings have been heard, a guess from the name."""
         return self.tasks.get(utterance) or task_named(utterance) or "a"
 
-    def requests(self, visits: Sequence[Visit] | None = None) -> list[Request]:
-        """For each of `visits`, by default all, each utterance in turn."""
-        tasks = {name: self.task(name) for name in self.utterances}
-        return [
-            Request(visit.recordings[name], visit.parts.get(name, Part()), task)
-            for visit in (self.visits if visits is None else visits)
-            for name, task in tasks.items()
+    def requests_of(self, visit: Visit) -> dict[str, Request]:
+        """By utterance, for those that the visit has."""
+        return {
+            name: Request(visit.recordings[name], visit.parts.get(name, Part()), self.task(name))
+            for name in self.utterances
+            if name in visit.recordings
+        }
+
+    def requests(self) -> list[Request]:
+        return [request for visit in self.visits for request in self.requests_of(visit).values()]
+
+    def having(self, utterances: Sequence[str]) -> Array:
+        """Which visits have all of these."""
+        return np.array([set(utterances) <= visit.recordings.keys() for visit in self.visits], bool)
+
+    def rows_of(
+        self, extractors: Sequence[Extractor], utterances: Sequence[str], variant: Variant
+    ) -> Rows:
+        """Every visit's row with only these features, for these utterances, in one variant."""
+        columns = [self.utterances.index(name) for name in utterances]
+        features = {
+            each: [
+                [takes[i] for i in columns] for takes in self.rows.features[varied(each, variant)]
+            ]
+            for each in extractors
+        }
+        return replace(self.rows, features=features)
+
+    @property
+    def ratings(self) -> Array:
+        """Shape (visits, scales); NaN where unknown."""
+        rows = [
+            [visit.ratings.get(scale, np.nan) for scale in self.scales] for visit in self.visits
         ]
+        return np.array(rows, float).reshape(len(self.visits), len(self.scales))
+
+    def targets(self, policy: Policy) -> dict[Target, Array]:
+        """What the run predicts, each with its true values. Ratings come first, and rank methods."""
+        targets: dict[Target, Array] = {}
+        if self.scales:
+            targets[Ratings(tuple(self.scales))] = self.ratings
+        if self.classes:
+            targets[Classes(policy)] = self.y
+        return targets
+
+    def shuffled(self, seed: int) -> "Dataset":
+        """With each speaker's class and ratings taken from another: a control that must score chance."""
+        donors = shuffle_between_speakers(self.speakers, np.arange(len(self.y)), seed)
+        visits = [
+            replace(visit, ratings=self.visits[donor].ratings, raters=self.visits[donor].raters)
+            for visit, donor in zip(self.visits, donors, strict=True)
+        ]
+        return replace(self, visits=visits, y=self.y[donors])
 
     @property
     def speakers(self) -> Array:
@@ -70,7 +123,8 @@ class Dataset:
         """The labels that make up each class, commonest first, with their numbers of visits."""
         counts: list[Counter[str]] = [Counter() for _ in self.classes]
         for visit, k in zip(self.visits, self.y, strict=True):
-            counts[k][visit.label] += 1
+            if k >= 0:
+                counts[k][visit.label] += 1
         return {name: dict(c.most_common()) for name, c in zip(self.classes, counts, strict=True)}
 
     def refusals(self, corpus: str | None = None) -> dict[str, int]:
@@ -103,12 +157,21 @@ def select(listing: Listing, task: Task, utterances: Sequence[str] | None) -> Da
         if isinstance(label, str):
             excluded.append(Exclusion(visit.id, label))
         else:
-            visits.append(
-                replace(visit, label=visit.label or task.diagnosis_in(visit, label) or HEALTHY)
-            )
+            if label >= 0 and not visit.label:
+                visit = replace(visit, label=task.diagnosis_in(visit, label) or HEALTHY)
+            visits.append(visit)
             y.append(label)
     rows = _rows_without_features(visits)
-    return Dataset(visits, np.array(y, int), task.names, wanted, rows, excluded, listing.notes)
+    return Dataset(
+        visits,
+        np.array(y, int),
+        task.names,
+        wanted,
+        rows,
+        excluded,
+        listing.notes,
+        scales=task.ratings or [],
+    )
 
 
 def _rows_without_features(visits: list[Visit]) -> Rows:

@@ -1,12 +1,13 @@
 """Which speakers are tested together, and who trains the model that tests them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
 from voxpath.arrays import Array
+from voxpath.decision.policy import Policy
 from voxpath.errors import ConfigError, CorpusError
 from voxpath.evaluation.dataset import Dataset, commonest_reasons
 from voxpath.settings import Settings
@@ -22,6 +23,10 @@ class CrossValidation(Settings, frozen=True):
     inner_folds: Annotated[int, Meta(ge=2)] = 3
     test_corpus: str | None = None
     """Test on this part of a pooled corpus, after training once on the rest."""
+    conditions: bool | None = None
+    """Also test in a simulated office and home; by default, the methods that train on copies."""
+    leave_sites_out: bool = True
+    """Also test each site after training on the others, if the corpus names several."""
     balance_age: bool = False
     shuffle_labels: bool = False
     allow_unlike_forms: bool = False
@@ -38,11 +43,13 @@ class Plan:
     """Training and test rows."""
     shipped: Array
     """The rows that train the saved model."""
+    site_splits: list[tuple[Array, Array]] = field(default_factory=list)
+    """Like `splits`, with one site tested in each."""
 
 
 def plan_folds(dataset: Dataset, cv: CrossValidation, seed: int) -> Plan:
     """Deal out the speakers, or explain why some class has too few."""
-    y, speakers, everyone = dataset.y, dataset.speakers, np.arange(len(dataset.y))
+    speakers, everyone = dataset.speakers, np.arange(len(dataset.visits))
     tested = np.array([cv.test_corpus in (None, visit.corpus) for visit in dataset.visits], bool)
     if cv.test_corpus and (tested.all() or not tested.any()):
         raise ConfigError(f"cv.test_corpus={cv.test_corpus} must be one part of a pooled corpus")
@@ -52,23 +59,52 @@ def plan_folds(dataset: Dataset, cv: CrossValidation, seed: int) -> Plan:
             "in the training parts too. Remove them from one side or, if they are other people "
             "under the same codes, set +corpus.separate_speakers=true"
         )
-    _require(dataset, everyone[tested], max(cv.folds, _MIN_SPEAKERS), f"{cv.folds} folds")
-    fold = np.full(len(y), -1)
-    fold[tested] = speaker_folds(speakers[tested], y[tested], cv.folds, seed)
+    require_speakers(dataset, everyone[tested], max(cv.folds, _MIN_SPEAKERS), f"{cv.folds} folds")
+    fold = np.full(len(speakers), -1)
+    fold[tested] = speaker_folds(speakers[tested], _strata(dataset)[tested], cv.folds, seed)
     if cv.test_corpus:
         plan = Plan(fold, [(everyone[~tested], everyone[tested])], everyone[~tested])
     else:
-        plan = Plan(
-            fold, [(everyone[fold != k], everyone[fold == k]) for k in range(cv.folds)], everyone
-        )
+        splits = [(everyone[fold != k], everyone[fold == k]) for k in range(cv.folds)]
+        plan = Plan(fold, splits, everyone, _site_splits(dataset) if cv.leave_sites_out else [])
     for train, _ in plan.splits:
-        _require(dataset, train, cv.inner_folds, f"{cv.inner_folds} inner folds")
+        require_speakers(dataset, train, cv.inner_folds, f"{cv.inner_folds} inner folds")
+    for train, test in plan.site_splits:
+        purpose = (
+            f"leaving out site {dataset.visits[test[0]].site} (or set cv.leave_sites_out=false)"
+        )
+        require_speakers(dataset, train, cv.inner_folds, purpose)
     return plan
 
 
-def _require(dataset: Dataset, rows: Array, needed: int, purpose: str) -> None:
+def _strata(dataset: Dataset) -> Array:
+    """One group for each combination of the targets' own."""
+    columns = []
+    for target, y in dataset.targets(Policy()).items():
+        column, known = np.full(len(y), -1), target.known(y)
+        column[known] = target.strata(y[known])
+        columns.append(column)
+    return np.ravel(np.unique(np.column_stack(columns), axis=0, return_inverse=True)[1])
+
+
+def _site_splits(dataset: Dataset) -> list[tuple[Array, Array]]:
+    """Someone who was also recorded at the tested site is not trained on."""
+    sites, speakers = np.array([visit.site for visit in dataset.visits]), dataset.speakers
+    names = [name for name in np.unique(sites) if name]
+    if len(names) < 2:
+        return []
+    return [
+        (np.flatnonzero(~np.isin(speakers, speakers[sites == name])), np.flatnonzero(sites == name))
+        for name in names
+    ]
+
+
+def require_speakers(dataset: Dataset, rows: Array, needed: int, purpose: str) -> None:
+    """Explain it if these rows have too few speakers of some class, or with ratings."""
     speakers, y = dataset.speakers[rows], dataset.y[rows]
     counts = {name: len(set(speakers[y == k])) for k, name in enumerate(dataset.classes)}
+    if dataset.scales:
+        counts["rated"] = len(set(speakers[np.isfinite(dataset.ratings[rows]).all(axis=1)]))
     if small := [f"{name} has {count}" for name, count in counts.items() if count < needed]:
         reasons = [f"{reason} ({count})" for reason, count in commonest_reasons(dataset.excluded)]
         example = next(

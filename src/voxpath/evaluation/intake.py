@@ -1,7 +1,7 @@
 """Hear a dataset's recordings through one common band, and keep the visits that are fit for use."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -38,18 +38,21 @@ _RARE_PERCENT = 1
 
 def admit(
     dataset: Dataset,
-    extractors: Sequence[Extractor],
+    extractors_for: Callable[[Analysis], Sequence[Extractor]],
     analysis: Analysis,
     cache: Cache,
     files: FeatureFiles | None = None,
     meanwhile: Chore = None,
 ) -> Dataset:
     """Add the features. Leave out copies, and whatever a model trained on the rest would refuse."""
-    extractors = list(dict.fromkeys([Clinical(), *extractors]))
+
+    def wanted(band: Analysis) -> list[Extractor]:
+        return list(dict.fromkeys([Clinical(), *extractors_for(band)]))
+
     contents = contents_of(request.path for request in dataset.requests())
     # Most corpora need no narrower band, and then one pass does both the survey and the features.
     # A wrong guess would leave features in `files` that nothing reads.
-    hopeful = extractors if not files and _seems_wide(list(contents), analysis) else []
+    hopeful = wanted(analysis) if not files and _seems_wide(list(contents), analysis) else []
     surveyed = [*_SURVEY, *hopeful]
     survey = hear_all(dataset.requests(), contents, surveyed, analysis, cache, files, meanwhile)
     dataset, needs = settle_tasks(dataset, survey)
@@ -61,7 +64,7 @@ def admit(
     dataset = _without_refused(dataset, survey, needs)
     profiles = [survey[request].profile for request in dataset.requests()]
     heard, notes = _common_band(profiles, analysis)
-    takes = survey
+    takes, extractors = survey, wanted(heard)
     if heard != analysis or not hopeful:
         takes = hear_all(dataset.requests(), contents, extractors, heard, cache, files)
     poorest_hz = _poorest([profile.bandwidth_hz for profile in profiles])
@@ -69,14 +72,20 @@ def admit(
     needs = {utterance: replace(need, bandwidth_hz=band_hz) for utterance, need in needs.items()}
     dataset = _without_refused(dataset, takes, needs)
 
-    requests = [dataset.requests([visit]) for visit in dataset.visits]
+    requests = [dataset.requests_of(visit) for visit in dataset.visits]
     features = {
-        extractor: [[source[request].features[extractor] for request in each] for each in requests]
+        extractor: [
+            [source[each[u]].features[extractor] if u in each else {} for u in dataset.utterances]
+            for each in requests
+        ]
         for source, group in ((takes, extractors), (survey, [Form()]))
         for extractor in group
     }
-    keys = [[request.key(contents[request.path]) for request in each] for each in requests]
-    audio = [[_audio(request, contents) for request in each] for each in requests]
+    keys = [{u: one.key(contents[one.path]) for u, one in each.items()} for each in requests]
+    audio = [[_audio(request, contents) for request in each.values()] for each in requests]
+    described = [audio, dataset.y, dataset.classes, dataset.speakers, dataset.rows.metadata]
+    if dataset.scales:
+        described += [dataset.scales, dataset.ratings]
     return dataclasses.replace(
         dataset,
         rows=dataclasses.replace(dataset.rows, features=features),
@@ -85,9 +94,7 @@ def admit(
         needs=needs,
         keys=keys,
         origin=digest(keys, files.digest if files else ""),
-        data_hash=digest(
-            audio, dataset.y, dataset.classes, dataset.speakers, dataset.rows.metadata
-        ),
+        data_hash=digest(*described),
     )
 
 
@@ -109,7 +116,7 @@ def _without_refused(dataset: Dataset, takes: _Takes, needs: Mapping[str, Need])
     for visit, label in zip(dataset.visits, dataset.y.tolist(), strict=True):
         own = [
             Exclusion(visit.id, reason, str(request.path))
-            for name, request in zip(dataset.utterances, dataset.requests([visit]), strict=True)
+            for name, request in dataset.requests_of(visit).items()
             if (reason := takes[request].refusal(needs.get(name)))
         ]
         if own:
@@ -123,13 +130,14 @@ def _refusal_notes(dataset: Dataset) -> list[str]:
         return []
     kept = dataset.counts
     counts = (f"{name} {n} of {kept[name] + n}" for name, n in dataset.refusals().items())
-    return [f"Visits left out for a recording that cannot be judged: {', '.join(counts)}."]
+    total = f"{len(dataset.refused)} of {len(dataset.refused) + len(dataset.visits)}"
+    return [f"Visits left out for a recording that cannot be judged: {', '.join(counts) or total}."]
 
 
 def _without_copies(dataset: Dataset, takes: _Takes) -> Dataset:
     """Of visits that share audio one stays if speaker and class agree, and none if they do not."""
     visits, speakers, requests = dataset.visits, dataset.speakers, dataset.requests()
-    owner = np.repeat(np.arange(len(visits)), len(dataset.utterances))
+    owner = np.repeat(np.arange(len(visits)), [len(dataset.requests_of(v)) for v in visits])
 
     def quality(index: int) -> tuple[float, bool]:
         take = takes[requests[index]]

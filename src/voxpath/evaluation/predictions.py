@@ -15,19 +15,38 @@ from voxpath.names import canonical
 from voxpath.visits import REFER, SEX_CODES
 
 _TEXT = ("visit", "speaker", "sex", "diagnosis", "corpus")
+_SITE = "site"
 _CHOICES = ("label", "predicted", "decision", "decision_without_reject")
-_FIRST = ("visit", "speaker", "age", "sex", "fold", "label", "predicted", "decision")
+_PREDICTED = "predicted_"
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """Columns as in `predictions.csv`, with classes as indices; the index after the last is refer."""
+    """Columns as in `predictions.csv`, with classes as indices; the index after the last is refer.
+
+    A visit that has only ratings has the label -1. With ratings alone there are no classes.
+    """
 
     classes: list[str]
     columns: Arrays
 
     def __getitem__(self, name: str) -> Array:
         return self.columns[name]
+
+    @property
+    def scales(self) -> list[str]:
+        return [key.removeprefix(_PREDICTED) for key in self.columns if key.startswith(_PREDICTED)]
+
+    def where(self, kept: Array) -> "Predictions":
+        return Predictions(self.classes, {key: each[kept] for key, each in self.columns.items()})
+
+    def labelled(self) -> "Predictions":
+        """The visits whose class is known. Statistics of classes take only such tables."""
+        return self.where(self.y >= 0)
+
+    def rated(self) -> "Predictions":
+        """The same for ratings."""
+        return self.where(np.isfinite(np.sum([self[scale] for scale in self.scales], axis=0)))
 
     @property
     def y(self) -> Array:
@@ -51,8 +70,8 @@ class Predictions:
         return np.array([SEX_CODES.get(sex, np.nan) for sex in self["sex"]])
 
     @classmethod
-    def of(cls, dataset: Dataset, rows: Array, fold: Array, decided: Arrays) -> "Predictions":
-        """Join the visits at `rows` with what was `decided` about them."""
+    def of(cls, dataset: Dataset, fold: Array, rows: Array, said: Arrays) -> "Predictions":
+        """Join the visits at `rows` with what the targets `said` about them."""
         visits, classes = [dataset.visits[i] for i in rows], dataset.classes
         columns = {
             "visit": np.array([visit.id for visit in visits]),
@@ -60,21 +79,30 @@ class Predictions:
             "age": np.array([visit.age for visit in visits], float),
             "sex": np.array([visit.sex for visit in visits]),
             "fold": fold[rows],
-            "label": dataset.y[rows],
-            "predicted": decided["predicted"],
-            "decision": decided["action"],
-            **{f"p_{name}": decided["probabilities"][:, k] for k, name in enumerate(classes)},
-            "decision_without_reject": decided["action_without_reject"],
-            "confidence": decided["balanced"].max(axis=1),
-            "score": decided["scores"][:, 1:].max(axis=1) - decided["scores"][:, 0],
-            **part("column", decided),
-            "diagnosis": np.array(["; ".join(visit.diagnoses) for visit in visits]),
-            "corpus": np.array([visit.corpus for visit in visits]),
         }
+        if classes:
+            columns |= {
+                "label": dataset.y[rows],
+                "predicted": said["predicted"],
+                "decision": said["action"],
+                **{f"p_{name}": said["probabilities"][:, k] for k, name in enumerate(classes)},
+                "decision_without_reject": said["action_without_reject"],
+                "confidence": said["balanced"].max(axis=1),
+                "score": said["scores"][:, 1:].max(axis=1) - said["scores"][:, 0],
+                **part("column", said),
+            }
+        ratings = dataset.ratings[rows]
+        for k, scale in enumerate(dataset.scales):
+            columns |= {scale: ratings[:, k], f"{_PREDICTED}{scale}": said["value"][:, k]}
+            columns |= {f"{scale}_{end}": said[end][:, k] for end in ("low", "high")}
+        columns["diagnosis"] = np.array(["; ".join(visit.diagnoses) for visit in visits])
+        columns["corpus"] = np.array([visit.corpus for visit in visits])
+        if any(visit.site for visit in visits):
+            columns[_SITE] = np.array([visit.site for visit in visits])
         return cls(classes, columns)
 
     def to_csv(self) -> str:
-        names = np.array([*self.classes, REFER])
+        names = np.array([*self.classes, REFER, ""])  # the last is for -1
         columns = [(names[a] if key in _CHOICES else a).tolist() for key, a in self.columns.items()]
         rows = (dict(zip(self.columns, row, strict=True)) for row in zip(*columns, strict=True))
         return to_csv(rows, list(self.columns))
@@ -85,12 +113,12 @@ class Predictions:
             header, *rows = csv.reader(io.StringIO(path.read_text("utf-8")))
             text = dict(zip(header, zip(*rows, strict=True), strict=True))
             classes = [key.removeprefix("p_") for key in header if key.startswith("p_")]
-            columns = {key: np.array(text[key]) for key in _TEXT}
-            columns |= {
-                key: np.array([[*classes, REFER].index(v) for v in text[key]]) for key in _CHOICES
-            }
-            numbers = {*header, *_FIRST} - set(columns)
-            columns |= {key: np.array([float(v or "nan") for v in text[key]]) for key in numbers}
+            choices = {name: k for k, name in enumerate([*classes, REFER])} | {"": -1}
+            columns = {key: np.array(text[key]) for key in {*_TEXT, *{_SITE} & set(header)}}
+            for key in _CHOICES if classes else ():
+                columns[key] = np.array([choices[each] for each in text[key]])
+            for key in {*header, "age", "fold"} - set(columns):
+                columns[key] = np.array([float(each or "nan") for each in text[key]])
         except (OSError, ValueError, KeyError, csv.Error) as error:
             raise VoxpathError(
                 f"{path}: not a table of predictions as voxpath wrote it ({error!r})"

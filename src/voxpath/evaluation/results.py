@@ -40,6 +40,8 @@ class RunInfo(msgspec.Struct, frozen=True):
     """The labels in each class, with their numbers of visits before any recording was refused."""
     files: list[str] = []
     """Everything that the run wrote, and so may replace."""
+    one_listener: dict[str, float] = {}
+    """How well a single listener agrees with the others, where the corpus has their ratings."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,11 @@ class Results:
     leaks: dict[str, Leak] = field(default_factory=dict, repr=False)
     url: str = ""
     """Where the MLflow UI shows the runs of this experiment. Only `train` knows it."""
+
+    @cached_property
+    def classified(self) -> dict[str, Predictions]:
+        """`predictions` for the visits whose class is known; empty if the run has no classes."""
+        return {name: table.labelled() for name, table in self.predictions.items() if table.classes}
 
     @cached_property
     def comparison(self) -> list[dict[str, Any]]:

@@ -12,13 +12,48 @@ from voxpath.arrays import Array
 from voxpath.decision import hull
 from voxpath.decision.costs import Costs
 from voxpath.evaluation.predictions import Predictions
+from voxpath.evaluation.ratings import agreement, agreement_intervals, main_errors
 
 COMPARISON_COLUMNS = ("method", "rival", "difference", "low", "high", "wilcoxon_p", "holm_p")
 ROC_GRID = np.linspace(0, 1, 101)
+_DECISION_RATES = ("reject_rate", "accepted_uar", "miss_rate", "false_alarm_rate")
 
 
 def summarise(table: Predictions, costs: Costs, seed: int) -> dict[str, float]:
     """Every metric that is defined for these predictions."""
+    values: dict[str, float] = {
+        "n_visits": len(table["visit"]),
+        "n_speakers": len(set(table.speakers)),
+    }
+    if table.scales:
+        rated = table.rated()
+        values |= agreement(rated) | agreement_intervals(rated, seed)
+    if table.classes:
+        values |= _class_metrics(table.labelled(), costs, seed)
+    return _defined(values)
+
+
+def error_rates(table: Predictions, costs: Costs) -> dict[str, float]:
+    """The main metrics without intervals, for one head, condition or part of a corpus."""
+    values: dict[str, float] = {"n_speakers": len(set(table.speakers))}
+    if table.scales and len((rated := table.rated())["visit"]):
+        values |= agreement(rated)
+    if table.classes and len(set((known := table.labelled()).y)) == len(table.classes):
+        tnr, tpr = metrics.tnr_tpr(known.y, known["predicted"], len(table.classes))
+        values |= {"uar": metrics.uar(known.y, known["predicted"]), "tnr": tnr, "tpr": tpr}
+        values["auc"] = metrics.macro_auc(known.y, known.probabilities)
+        decided = rejection_metrics(known, costs)
+        values |= {name: decided[name] for name in _DECISION_RATES if name in decided}
+    return _defined(values)
+
+
+def merit(values: Mapping[str, float]) -> float:
+    """What ranks methods: the RMSE of the first scale if there are ratings, and otherwise the UAR."""
+    scales = metrics.scales_in(values)
+    return -values[f"{scales[0]}_rmse"] if scales else values["uar"]
+
+
+def _class_metrics(table: Predictions, costs: Costs, seed: int) -> dict[str, float]:
     y, predicted, classes = table.y, table["predicted"], len(table.classes)
     weights = metrics.bootstrap_weights(table.speakers, seed)
     tnr, tpr = metrics.tnr_tpr(y, predicted, classes)
@@ -33,8 +68,6 @@ def summarise(table: Predictions, costs: Costs, seed: int) -> dict[str, float]:
         "eqa": (tnr + tpr) / 2,
         "brier": float(np.mean((table.probabilities - np.eye(classes)[y]) ** 2) * classes / 2),
         "uar_at_70": uar_at_coverage(table, 0.7),
-        "n_visits": len(y),
-        "n_speakers": len(set(table.speakers)),
     }
     right = (y == predicted).astype(np.float32)
     resampled = {
@@ -124,26 +157,42 @@ def fold_eqa(table: Predictions) -> Array:
 def compare_methods(tables: Mapping[str, Predictions], seed: int) -> list[dict[str, Any]]:
     """Each method against each rival, on the same visits and folds.
 
-    The difference in UAR has a paired speaker bootstrap interval. The Wilcoxon test on per-fold EQA
-    is two-sided, and Holm's correction runs over the rivals of one method. `one_sided_p` is Chui
-    et al.'s test, uncorrected, of whether the method beats the rival.
+    The difference is the gain in UAR or, with ratings, the fall in the first scale's RMSE. It has a
+    paired speaker bootstrap interval. The Wilcoxon test on per-fold EQA or RMSE is two-sided, and
+    Holm's correction runs over the rivals of one method. `one_sided_p` is Chui et al.'s test,
+    uncorrected, of whether the method beats the rival.
     """
     first = next(iter(tables.values()))
-    weights = metrics.bootstrap_weights(first.speakers, seed)
-    uar = {name: metrics.uar(t.y, t["predicted"]) for name, t in tables.items()}
-    draws = {name: metrics.uars(t.y, t["predicted"], weights) for name, t in tables.items()}
-    eqa = {name: fold_eqa(table) for name, table in tables.items()}
+    measure = f"{first.scales[0]} RMSE" if first.scales else "UAR"
+    weights = metrics.bootstrap_weights((first.rated() if first.scales else first).speakers, seed)
+    overall, draws, by_fold = {}, {}, {}
+    for name, table in tables.items():
+        overall[name], draws[name], by_fold[name] = _merits(table, weights)
     rows = []
     for method, pairs in itertools.groupby(
         itertools.permutations(tables, 2), key=lambda pair: pair[0]
     ):
         rivals = [rival for _, rival in pairs]
-        p_values = np.array([metrics.wilcoxon_p(eqa[method] - eqa[rival]) for rival in rivals])
+        p_values = np.array(
+            [metrics.wilcoxon_p(by_fold[method] - by_fold[rival]) for rival in rivals]
+        )
         for rival, p, adjusted in zip(
             rivals, p_values.tolist(), metrics.holm(p_values).tolist(), strict=True
         ):
             low, high = metrics.interval(draws[method] - draws[rival])
-            cells = (method, rival, uar[method] - uar[rival], low, high, p, adjusted)
-            one_sided = metrics.wilcoxon_p(eqa[method] - eqa[rival], greater=True)
-            rows.append(dict(zip(COMPARISON_COLUMNS, cells, strict=True), one_sided_p=one_sided))
+            cells = (method, rival, overall[method] - overall[rival], low, high, p, adjusted)
+            one_sided = metrics.wilcoxon_p(by_fold[method] - by_fold[rival], greater=True)
+            row = dict(zip(COMPARISON_COLUMNS, cells, strict=True))
+            rows.append(row | {"one_sided_p": one_sided, "measure": measure})
     return rows
+
+
+def _merits(table: Predictions, weights: Array) -> tuple[float, Array, Array]:
+    """Overall, under each row of `weights`, and in each fold; higher is better."""
+    if not table.scales:
+        y, predicted = table.y, table["predicted"]
+        return metrics.uar(y, predicted), metrics.uars(y, predicted, weights), fold_eqa(table)
+    table = table.rated()
+    folds = 1.0 * (np.unique(table["fold"])[:, None] == table["fold"])
+    (overall,) = main_errors(table, folds.sum(axis=0, keepdims=True))
+    return -float(overall), -main_errors(table, weights), -main_errors(table, folds)

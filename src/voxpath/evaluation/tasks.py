@@ -24,7 +24,7 @@ def settle_tasks(
     """The dataset with its `tasks`, and each utterance's need apart from the bandwidth."""
     heard: dict[str, list[Take]] = {name: [] for name in dataset.utterances}
     for visit in dataset.visits:
-        for name, request in zip(heard, dataset.requests([visit]), strict=True):
+        for name, request in dataset.requests_of(visit).items():
             if survey[request].kind != "other":
                 heard[name].append(survey[request])
     if dataset.utterances == [UNNAMED] and _are_sessions(heard[UNNAMED]):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from voxpath.errors import ConfigError, VoxpathError
 from voxpath.evaluation.audit import BASELINE
 from voxpath.evaluation.predictions import Predictions
 from voxpath.evaluation.results import Results, read_results
-from voxpath.evaluation.statistics import compare_methods
+from voxpath.evaluation.statistics import compare_methods, merit
 from voxpath.files import write_atomically
 from voxpath.reports import tables
 
@@ -34,16 +34,14 @@ class Comparison:
 
         check_page_path(Path(path))
         tests = (
-            "95% paired bootstrap over speakers; two-sided Wilcoxon test on per-fold EQA; "
+            "95% paired bootstrap over speakers; two-sided Wilcoxon test on per-fold EQA or RMSE; "
             "Holm's correction over a method's rivals. The one-sided p is uncorrected."
         )
-        curves = {"ROC curves": overview_figure(self.predictions)}
-        parts = [
-            Part(
-                "Ranking", "All on the same visits and folds.", tables.ranking(self.metrics), curves
-            ),
-            Part("Paired tests", tests, tables.pairs(self.pairs)),
-        ]
+        text = "All on the same visits and folds."
+        parts = [Part("Ranking", text, ranking) for ranking in tables.rankings(self.metrics)]
+        if classified := {name: t.labelled() for name, t in self.predictions.items() if t.classes}:
+            parts[-1] = replace(parts[-1], figures={"ROC curves": overview_figure(classified)})
+        parts.append(Part("Paired tests", tests, tables.pairs(self.pairs)))
         content = page("tables.html", title="Comparison of runs", notes=self.notes, parts=parts)
         write_atomically(Path(path), content)
 
@@ -66,7 +64,7 @@ def compare(
         notes += run.info.notes
         for name, table in run.predictions.items():
             repeat = name == BASELINE and any(
-                key.endswith(BASELINE) and np.array_equal(seen.probabilities, table.probabilities)
+                key.endswith(BASELINE) and seen.to_csv() == table.to_csv()
                 for key, seen in predictions.items()
             )
             if (name in methods) if methods else not repeat:
@@ -74,7 +72,7 @@ def compare(
                     run.metrics[name],
                     table,
                 )
-    order = sorted(metrics, key=lambda name: -metrics[name]["uar"])
+    order = sorted(metrics, key=lambda name: -merit(metrics[name]))
     pairs = [
         row
         for row in compare_methods({name: predictions[name] for name in order}, runs[0].info.seed)
@@ -88,7 +86,11 @@ def compare(
 
 def _check_paired(first: Results, other: Results) -> None:
     a, b = (next(iter(run.predictions.values())) for run in (first, other))
-    same_visits = np.array_equal(a["visit"], b["visit"]) and np.array_equal(a.y, b.y)
+    same_visits = (a.classes, a.scales) == (b.classes, b.scales) and all(
+        np.array_equal(a[key], b[key], equal_nan=key in a.scales)
+        for key in ("visit", "label", *a.scales)
+        if key in a.columns
+    )
     if first.info.data_hash != other.info.data_hash or not same_visits:
         raise VoxpathError(
             f"{first.folder} and {other.folder} used different data, so no paired test is valid"

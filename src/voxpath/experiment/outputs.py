@@ -2,35 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
 
-import msgspec
 import numpy as np
 
-from voxpath import __version__
 from voxpath.arrays import Arrays, part
-from voxpath.decision.policy import Policy
-from voxpath.detector import card
-from voxpath.detector.fitted import Fitted
-from voxpath.detector.predict import Detector
-from voxpath.detector.store import extractor_versions, model_files
+from voxpath.detector.card import SYNTHETIC
 from voxpath.evaluation import audit
 from voxpath.evaluation.dataset import Dataset
 from voxpath.evaluation.folds import Plan
-from voxpath.evaluation.outer import Outcome
+from voxpath.evaluation.outer import CLEAN, Outcome
 from voxpath.evaluation.predictions import Predictions
 from voxpath.evaluation.results import Results
 from voxpath.evaluation.statistics import COMPARISON_COLUMNS, ROC_GRID, detection_rates
+from voxpath.experiment.models import detector, model_folder, validated_heads
 from voxpath.experiment.publish import as_json
 from voxpath.experiment.settings import Experiment
 from voxpath.features.clinical import MODEL_MEASURES, Clinical, measure_columns
 from voxpath.features.measures import HEADLINE, why_missing
 from voxpath.files import to_csv
-from voxpath.hearing.take import DESCRIPTIONS
 from voxpath.methods.base import Method
 from voxpath.parallel import run_jobs
 from voxpath.reports import tables
-from voxpath.reports.pages import page
 
 TOP_FILES = (
     "run.json",
@@ -65,11 +57,10 @@ def run_files(
     }
     mark = ", ".join(text for text, applies in marks.items() if applies)
     traits = _traits(dataset, plan)
-    jobs = [
-        (o.predictions, o.shuffled, o.exhibits, traits, policy, mark) for o in outcomes.values()
-    ]
+    heads = {name: validated_heads(outcome, policy) for name, outcome in outcomes.items()}
+    jobs = [(o.tables, o.shuffled, o.exhibits, traits, policy, mark) for o in outcomes.values()]
     sections = dict(zip(outcomes, run_jobs(method_section, jobs, "Figures"), strict=True))
-    overview = overview_figure(results.predictions, mark)
+    latex = (f"{table.text('latex_booktabs')}\n" for table in tables.rankings(results.metrics))
     files = {
         "metrics.json": as_json(results.metrics),
         "comparison.csv": to_csv(comparison, COMPARISON_COLUMNS).encode(),
@@ -77,27 +68,37 @@ def run_files(
             errors="replace"
         ),
         "measures.csv": measures_csv(dataset),
-        "roc.csv": _roc_csv(results.predictions),
-        "roc.svg": overview,
-        "ranking.tex": f"{tables.ranking(results.metrics).text('latex_booktabs')}\n".encode(),
-        "report.html": run_report(results, sections, comparison, excluded, overview),
+        "ranking.tex": "\n".join(latex).encode(),
     }
+    if results.classified:
+        files["roc.csv"] = _roc_csv(results.classified)
+        files["roc.svg"] = overview_figure(results.classified, mark)
+    files["report.html"] = run_report(results, sections, heads, excluded, files.get("roc.svg"))
     for name, outcome in outcomes.items():
-        own = {f"{figure}.svg": svg for figure, svg in sections[name].figures.items()}
-        own["predictions.csv"] = outcome.predictions.to_csv().encode()
-        own["subgroups.csv"] = to_csv(sections[name].subgroups, audit.GROUP_COLUMNS).encode()
+        section = sections[name]
+        own = {f"{figure}.svg": svg for figure, svg in section.figures.items()}
+        for test, table in outcome.tables.items():
+            file = "predictions.csv" if test == CLEAN else f"predictions_{test}.csv"
+            own[file] = table.to_csv().encode()
+        records = {
+            "heads.csv": tables.head_records(heads[name]),
+            "subgroups.csv": section.subgroups,
+            "sites.csv": section.sites,
+            "moments.csv": section.moments,
+        }
+        for file, rows in records.items():
+            if rows:
+                own[file] = to_csv(rows, list({key: 0 for row in rows for key in row})).encode()
         if search := part("pareto_front", outcome.exhibits):
             own["pareto_front.csv"] = _search_csv(methods[name], search)
-        if moments := sections[name].moments:
-            own["moments.csv"] = to_csv(moments, list(moments[0])).encode()
         if not settings.controls:
             caveats = [
                 audit.verdict(name, comparison),
-                *audit.age_caveat(sections[name].subgroups),
-                *(note for note in info.notes if note != card.SYNTHETIC),  # the notice says that
+                *audit.age_caveat(section.subgroups),
+                *(note for note in info.notes if note != SYNTHETIC),  # the notice says that
             ]
-            model = _detector(results, name, outcome.fitted, dataset, plan, policy, caveats)
-            own |= {f"model/{file}": data for file, data in _model_folder(model).items()}
+            model = detector(results, name, outcome, dataset, plan, policy, caveats)
+            own |= {f"model/{file}": data for file, data in model_folder(model).items()}
         files |= {f"{name}/{file}": data for file, data in own.items()}
     for name, leak in results.leaks.items():
         if leak.table:
@@ -110,10 +111,10 @@ def measures_csv(dataset: Dataset) -> bytes:
     rows = []
     for visit, takes in zip(dataset.visits, dataset.rows.features[Clinical()], strict=True):
         for utterance, take in zip(dataset.utterances, takes, strict=True):
-            values = dict(zip(MODEL_MEASURES, take["values"].round(5).tolist(), strict=True))
-            rows.append(
-                {"visit": visit.id, "utterance": utterance, "reason": why_missing(values)} | values
-            )
+            if take:
+                values = dict(zip(MODEL_MEASURES, take["values"].round(5).tolist(), strict=True))
+                row = {"visit": visit.id, "utterance": utterance, "reason": why_missing(values)}
+                rows.append(row | values)
     return to_csv(rows, ("visit", "utterance", *MODEL_MEASURES, "reason")).encode()
 
 
@@ -122,14 +123,16 @@ def recordings_csv(dataset: Dataset) -> bytes:
     rows = [
         {"visit": visit.id, "utterance": name, "key": key}
         for visit, keys in zip(dataset.visits, dataset.keys, strict=True)
-        for name, key in zip(dataset.utterances, keys, strict=True)
+        for name, key in keys.items()
     ]
     return to_csv(rows, ("visit", "utterance", "key")).encode()
 
 
 def _traits(dataset: Dataset, plan: Plan) -> Arrays:
-    rows, tested = dataset.rows, plan.fold >= 0
-    measures = rows.values(Clinical())[tested, 0][:, measure_columns(*HEADLINE)]
+    """For the tested visits with a class: age, and the measures of the first utterance that each has."""
+    rows, tested = dataset.rows, (plan.fold >= 0) & (dataset.y >= 0)
+    firsts = [next(filter(None, takes))["values"] for takes in rows.features[Clinical()]]
+    measures = np.array(firsts)[tested][:, measure_columns(*HEADLINE)]
     return {"Age": rows.age[tested], **dict(zip(HEADLINE.values(), measures.T, strict=True))}
 
 
@@ -149,60 +152,3 @@ def _search_csv(method: Method, search: Arrays) -> bytes:
         [search["settings"], search["objectives"], search["front"], chosen]
     ).tolist()
     return to_csv((dict(zip(columns, row, strict=True)) for row in rows), columns).encode()
-
-
-def _detector(
-    results: Results,
-    name: str,
-    fitted: Fitted,
-    dataset: Dataset,
-    plan: Plan,
-    policy: Policy,
-    caveats: list[str],
-) -> Detector:
-    info, y = results.info, dataset.y[plan.shipped]
-    well = plan.shipped[y == 0]
-    healthy = dataset.rows.subset(well[np.unique(dataset.speakers[well], return_index=True)[1]])
-    top_hz = max((extractor.top_hz for extractor in fitted.method.extractors()), default=0)
-    utterances = {
-        utterance: card.Utterance(
-            kind=need.kind,
-            vowel=need.vowel,
-            bandwidth_hz=min(need.bandwidth_hz, top_hz),
-            healthy=card.healthy_ranges(healthy.values(Clinical())[:, i], healthy.age, healthy.sex),
-        )
-        for i, (utterance, need) in enumerate(dataset.needs.items())
-    }
-    tested_only = info.config["cv"]["test_corpus"]
-    refused = [k for visit, k in dataset.refused if visit.corpus != tested_only]
-    description = card.Card(
-        format=card.FORMAT,
-        voxpath=__version__,
-        name=name,
-        experiment=info.experiment,
-        classes=info.classes,
-        utterances=utterances,
-        analysis=dataset.analysis,
-        method=msgspec.to_builtins(fitted.method),
-        extractor_versions=extractor_versions(fitted.method),
-        policy=policy,
-        data=info.data,
-        data_hash=info.data_hash,
-        visits=dict(zip(info.classes, np.bincount(y).tolist(), strict=True)),
-        synthetic=info.synthetic,
-        validated=results.metrics[name],
-        caveats=caveats,
-        holds_rows=fitted.method.holds_rows,
-        refused={name: refused.count(k) for k, name in enumerate(info.classes)},
-    )
-    return Detector(description, fitted)
-
-
-def _model_folder(model: Detector) -> dict[str, Any]:
-    from voxpath.tracking.serving import mlflow_files
-
-    ranking = tables.ranking({model.card.name: model.card.validated})
-    readme = page(
-        "card.md", card=model.card, notice=model.notice, ranking=ranking, descriptions=DESCRIPTIONS
-    )
-    return model_files(model.card, model.fitted) | mlflow_files(model.card) | {"README.md": readme}

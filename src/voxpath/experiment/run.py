@@ -24,17 +24,20 @@ from voxpath.evaluation.confounds import differences_in_form, mixed_forms
 from voxpath.evaluation.dataset import Dataset, select
 from voxpath.evaluation.folds import plan_folds
 from voxpath.evaluation.intake import admit
-from voxpath.evaluation.outer import Outcome, cross_validate
+from voxpath.evaluation.outer import CLEAN, Outcome, cross_validate
+from voxpath.evaluation.ratings import one_listener
 from voxpath.evaluation.results import FORMAT, LEAKY, MANIFEST, Results, RunInfo
-from voxpath.evaluation.statistics import refusal_metrics, summarise
+from voxpath.evaluation.statistics import error_rates, merit, refusal_metrics, summarise
+from voxpath.evaluation.variants import extractors_of, with_copies_for
 from voxpath.experiment.outputs import TOP_FILES, run_files
 from voxpath.experiment.publish import as_json, check_output, published
 from voxpath.experiment.settings import Experiment
+from voxpath.features.extractor import Extractor
+from voxpath.features.voice import Analysis
 from voxpath.hearing.files import FeatureFiles
 from voxpath.methods.base import Method
 from voxpath.parallel import Chore, workers
 from voxpath.settings import parse_kind
-from voxpath.splits import shuffle_between_speakers
 
 if TYPE_CHECKING:
     from voxpath.tracking.run import Run
@@ -54,7 +57,13 @@ class Setup:
         self, cache: Cache, files: FeatureFiles | None = None, meanwhile: Chore = None
     ) -> Dataset:
         """The dataset with its features, once it is clear that their form hides no label."""
-        extractors = [e for method in self.methods.values() for e in method.extractors()]
+
+        def extractors(band: Analysis) -> list[Extractor]:
+            conditions = self.settings.cv.conditions
+            return [
+                e for each in self.methods.values() for e in extractors_of(each, band, conditions)
+            ]
+
         dataset = admit(self.dataset, extractors, self.settings.features, cache, files, meanwhile)
         plan_folds(dataset, self.settings.cv, self.settings.seed)  # refusals may leave too few
         differences = differences_in_form(dataset)
@@ -95,14 +104,27 @@ def set_up(settings: Experiment) -> Setup:
         methods.pop(BASELINE, None)
         if not methods or cv.balance_age or any(method.hears_age() for method in methods.values()):
             raise ConfigError("this run needs ages or sexes, and the corpus has neither")
+    _check_methods(methods, dataset, settings)
+    visits = len(dataset.visits)
+    settled = {name: with_copies_for(each, visits).pinned() for name, each in methods.items()}
+    return Setup(settings, corpus, dataset, settled)
+
+
+def _check_methods(methods: dict[str, Method], dataset: Dataset, settings: Experiment) -> None:
+    if dataset.scales and (unable := [name for name, each in methods.items() if not each.rates]):
+        raise ConfigError(
+            f"{', '.join(unable)} cannot predict ratings ({', '.join(dataset.scales)}). Choose "
+            "method=acoustic, embedding or avqi, or predict the classes alone with task.ratings=[]"
+        )
     for name, method in methods.items():
         if len(dataset.visits) > method.max_visits:
             raise ConfigError(
                 f"{name} takes at most {method.max_visits} visits, not {len(dataset.visits)}"
             )
-    return Setup(
-        settings, corpus, dataset, {name: method.pinned() for name, method in methods.items()}
-    )
+        if method.copies and not method.weighted:
+            raise ConfigError(f"copies share their visit's weight, which {name} cannot do")
+        if settings.task.gaps and method.extractors() and not method.heads:
+            raise ConfigError(f"task.gaps needs +methods.{name}.heads=true")
 
 
 def run_experiment(settings: Experiment, label: str) -> Results:
@@ -156,6 +178,9 @@ def _announcement(setup: Setup) -> str:
         members = ", ".join(f"{label!r} {count}" for label, count in labels.items())
         line = f"class {name} ({counts[name]} visits) <- {members}"
         lines += textwrap.wrap(line, 100, initial_indent="  ", subsequent_indent="      ")
+    if scales := setup.dataset.scales:
+        rated = np.isfinite(setup.dataset.ratings).all(axis=1).sum()
+        lines.append(f"  ratings ({rated} visits): {', '.join(scales)}")
     return "\n".join([f"{setup.settings.name}: {', '.join(setup.methods)}", *lines])
 
 
@@ -164,16 +189,11 @@ def _evaluate(
 ) -> tuple[Results, dict[str, Outcome], dict[str, bytes]]:
     settings = setup.settings
     if settings.cv.shuffle_labels:
-        y = shuffle_between_speakers(dataset.speakers, dataset.y, settings.seed)
-        dataset = dataclasses.replace(dataset, y=y)
+        dataset = dataset.shuffled(settings.seed)
     plan = plan_folds(dataset, settings.cv, settings.seed)
     outcomes = cross_validate(setup.methods, dataset, plan, settings.recipe, cache)
-    scores = {
-        name: summarise(o.predictions, settings.decision.costs, settings.seed)
-        | refusal_metrics(o.predictions, dataset.refusals(settings.cv.test_corpus))
-        for name, o in outcomes.items()
-    }
-    ranked = sorted(scores, key=lambda name: -scores[name]["uar"])
+    scores = {name: _metrics(outcome, dataset, settings) for name, outcome in outcomes.items()}
+    ranked = sorted(scores, key=lambda name: -merit(scores[name]))
     leaks = {
         name: leaky.paper_protocol(method, dataset, plan, settings.recipe, cache)
         for name, method in setup.methods.items()
@@ -187,6 +207,18 @@ def _evaluate(
     files = run_files(results, setup.methods, outcomes, dataset, plan, settings)
     info = msgspec.structs.replace(results.info, files=sorted([*files, MANIFEST]))
     return dataclasses.replace(results, info=info), outcomes, files | {MANIFEST: as_json(info)}
+
+
+def _metrics(outcome: Outcome, dataset: Dataset, settings: Experiment) -> dict[str, float]:
+    """Those of the recordings as they are, then a few for each other test under its name."""
+    table, costs = outcome.predictions, settings.decision.costs
+    values = summarise(table, costs, settings.seed)
+    if table.classes:
+        values |= refusal_metrics(table.labelled(), dataset.refusals(settings.cv.test_corpus))
+    for test, other in outcome.tables.items():
+        if test != CLEAN:
+            values |= {f"{test}_{name}": each for name, each in error_rates(other, costs).items()}
+    return values
 
 
 def _loss_curves(outcomes: dict[str, Outcome]) -> dict[str, dict[str, list[float]]]:
@@ -212,7 +244,7 @@ def _describe(setup: Setup, dataset: Dataset, ranked: list[str]) -> RunInfo:
         "Training visits were weighted so that age and sex do not predict health.": settings.cv.balance_age,
         f"Tested on {settings.cv.test_corpus} only, after training on the rest.": settings.cv.test_corpus,
         f"{', '.join(told_age)}: {AGE_INPUT}": told_age,
-        "With these costs referring never pays (Eq. 16), so no visit is referred.": (
+        "With these costs referring never pays (Eq. 16), so only doubtful recordings are referred.": (
             len(dataset.classes) == 2 and not settings.decision.costs.rejection_can_pay()
         ),
     }
@@ -234,4 +266,5 @@ def _describe(setup: Setup, dataset: Dataset, ranked: list[str]) -> RunInfo:
         notes=[note for note, applies in conditional.items() if applies] + dataset.notes,
         config=config,
         labels=setup.dataset.labels,
+        one_listener=one_listener(dataset.visits, dataset.scales),
     )

@@ -63,5 +63,10 @@ class Experiment(Settings, frozen=True):
     @property
     def recipe(self) -> Recipe:
         return Recipe(
-            self.search, self.decision, self.cv.inner_folds, self.cv.balance_age, self.seed
+            self.search,
+            self.decision,
+            self.cv.inner_folds,
+            self.cv.balance_age,
+            self.seed,
+            self.cv.conditions,
         )

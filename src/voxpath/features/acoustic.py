@@ -40,9 +40,11 @@ GROUPS = {
 }
 """The parts of `values`, in order, with their sizes."""
 
-_TOP_HZ = 7200
-_BANDS_HZ = np.array([60, 400, 800, 1300, 2000, 3000, 4000, 5500, _TOP_HZ])
-_MEL_CORNERS_HZ = np.geomspace(50 + 700, _TOP_HZ + 700, 42) - 700
+HIGH_GROUP = "sound above 7 kHz"
+WIDE_HZ = 7200
+"""The highest frequency that any other group hears."""
+_BANDS_HZ = np.array([60, 400, 800, 1300, 2000, 3000, 4000, 5500, WIDE_HZ])
+_MEL_CORNERS_HZ = np.geomspace(50 + 700, WIDE_HZ + 700, 42) - 700
 _MODULATION_HZ = np.array([0.5, 2, 4, 8, 16, 32, 49.9])
 _HARMONICS = np.array([0.5, 1, 1.5, 2, 2.5, 3, 4, 5])
 _FIVE = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
@@ -59,6 +61,9 @@ class Acoustic(Extractor, frozen=True):
     kind: ClassVar[str] = "Acoustic"
     version: ClassVar[int] = 1
     top_hz: ClassVar[float] = 10_200
+
+    frames: bool = True
+    """Whether to give `frames`, which take several times the room of `values`."""
 
     def __call__(self, voice: Voice) -> Arrays:
         spectra = voice.spectra
@@ -101,13 +106,13 @@ class Acoustic(Extractor, frozen=True):
             _course(np.column_stack([mfcc[:, :10], regularity, melody]), active),
             _high_bands(voice),
         ]
+        values = np.concatenate(parts).astype(np.float32)
+        if not self.frames:
+            return {"values": values}
         frames = np.zeros((count, 30), np.float32)
         frames[:, :20], frames[:, 20], frames[:, 21] = mfcc, regularity, melody
         frames[voiced, 22:] = harmonic
-        return {
-            "values": np.concatenate(parts).astype(np.float32),
-            "frames": frames[:: max(2, -(-count // _MAX_FRAMES))],
-        }
+        return {"values": values, "frames": frames[:: max(2, -(-count // _MAX_FRAMES))]}
 
 
 @cache
@@ -238,7 +243,7 @@ def _high_bands(voice: Voice) -> Array:
     size, edges = 512, np.arange(144, 209, 8)
     heard = _heard(voice, edges * MAX_RATE / size)
     if not heard.any():
-        return np.zeros(GROUPS["sound above 7 kHz"])
+        return np.zeros(GROUPS[HIGH_GROUP])
 
     def bands(frames: Array) -> Array:
         return np.add.reduceat(power_spectra(frames, hann(size), size), edges, axis=1)[:, :-1]

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import fft
 
 from voxpath.arrays import Array
+from voxpath.jit import jit
 
 _BLOCK = 128
 
@@ -37,12 +38,33 @@ def margin(samples: int, length: int, hop: int) -> int:
 
 def power_spectra(frames: Array, window: Array, size: int) -> Array:
     """|FFT|² of each frame after removing its mean and windowing, shape (frames, size/2 + 1)."""
+    spectra = fft.rfft(_windowed(frames, window, size), overwrite_x=True)
+    return _squared_magnitudes(spectra.view(np.float32))
+
+
+@jit
+def _windowed(frames: Array, window: Array, size: int) -> Array:
     padded = np.zeros((len(frames), size), np.float32)
-    content = padded[:, : len(window)]
-    np.subtract(frames, frames.mean(axis=1, keepdims=True), out=content)
-    content *= window
-    spectra = fft.rfft(padded, overwrite_x=True)
-    return np.asarray(np.abs(spectra) ** 2)
+    for t in range(len(frames)):
+        row, total = padded[t], np.float32(0)
+        for i in range(len(window)):
+            row[i] = frames[t, i]
+        for i in range(len(window)):
+            total += row[i]
+        mean = total / np.float32(len(window))
+        for i in range(len(window)):
+            row[i] = (row[i] - mean) * window[i]
+    return padded
+
+
+@jit
+def _squared_magnitudes(pairs: Array) -> Array:
+    """Of complex numbers given as real and imaginary parts in turn."""
+    power = np.empty((len(pairs), pairs.shape[1] // 2), np.float32)
+    for t in range(len(pairs)):
+        for k in range(power.shape[1]):
+            power[t, k] = pairs[t, 2 * k] ** 2 + pairs[t, 2 * k + 1] ** 2
+    return power
 
 
 def decibels(power: Array, floor: float) -> Array:

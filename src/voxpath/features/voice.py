@@ -68,12 +68,20 @@ class Voice:
         self.signal = _standardise(whole[start:stop])
         """The phonation at `RATE`."""
         self._values: dict[str, float] = {}
+        self._clips: dict[tuple[int, int], Array] = {}
 
     def once(self, name: str, measure: Callable[["Voice"], float]) -> float:
         """The value of a named measure, computed on the first request."""
         if name not in self._values:
             self._values[name] = measure(self)
         return self._values[name]
+
+    def whole(self, rate: int, limit: int) -> Array:
+        """The whole clip at its recorded level and that rate, with only what `limit` could hold."""
+        if (rate, limit) not in self._clips:
+            narrow = resample(self.sound.samples, self.sound.rate, limit)
+            self._clips[rate, limit] = resample(narrow, limit, rate)
+        return self._clips[rate, limit]
 
     def cut(self, samples: Array, rate: int) -> Array:
         """The part of a whole recording that the phonation spans."""

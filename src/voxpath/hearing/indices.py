@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Collection
+from typing import ClassVar
 
 import numpy as np
 
-from voxpath.arrays import Array
+from voxpath.arrays import Array, Arrays
 from voxpath.audio.sound import resample
 from voxpath.features import avqi
+from voxpath.features.extractor import register
 from voxpath.features.measures import compute_measures
 from voxpath.features.screening import bandwidth_hz
 from voxpath.features.voice import Voice
-from voxpath.hearing.session import Session
+from voxpath.hearing.session import Session, SessionExtractor
 from voxpath.parts import Kind, kind_for
 
 AVQI = ("avqi", *avqi.WEIGHTS)
@@ -19,6 +21,19 @@ INDICES = ("max_phonation_s", "cpps_speech_db", *AVQI)
 _BAND_TOLERANCE = 0.95
 _EDGE_S = 0.1
 """AVQI's norms come from cuts made by hand, which keep about this much around the voice."""
+
+
+@register
+class Avqi(SessionExtractor, frozen=True):
+    """`values`: the AVQI of a whole session, or NaN."""
+
+    kind: ClassVar[str] = "Avqi"
+    version: ClassVar[int] = 1
+    top_hz: ClassVar[float] = avqi.TOP_HZ
+
+    def of_session(self, session: Session) -> Arrays:
+        values, _, _ = compute_indices(session, ["avqi"])
+        return {"values": np.array([values.get("avqi", math.nan)])}
 
 
 def compute_indices(

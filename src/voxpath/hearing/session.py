@@ -3,16 +3,18 @@
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from voxpath.arrays import Arrays
+from voxpath.audio.conditions import Harm
 from voxpath.audio.read import Source, name_of, read
 from voxpath.audio.sound import PREVIEW_RATE, Sound, resample
 from voxpath.errors import AudioError
 from voxpath.features.extractor import Extractor
 from voxpath.features.screening import HEAVY_CLIPPING, Profile, Screen, clipped_share, profile
+from voxpath.features.variants import Varied, seed_of, vary
 from voxpath.features.voice import Analysis, Voice
 from voxpath.hearing.take import MIN_SPEECH_SECONDS, Take, describe
 from voxpath.parts import Kind, Part, Segment, VoiceTask, kind_for
@@ -24,6 +26,13 @@ _MARGIN_S = 0.25
 _LONG_SECONDS = 60
 _ONE_LONG_AT_A_TIME = threading.RLock()
 """Analysing ten minutes takes up to a gigabyte, which threads must not multiply."""
+
+
+class SessionExtractor(Extractor, frozen=True):
+    """An extractor that needs several tasks at once."""
+
+    def of_session(self, session: "Session") -> Arrays:
+        raise NotImplementedError
 
 
 @dataclass
@@ -63,6 +72,10 @@ class Session:
 
     def extract(self, kind: Kind, extractor: Extractor) -> Arrays:
         """Over all repetitions. Each vowel counts once, and speech by its length."""
+        if isinstance(extractor, Varied):
+            return self._extract_varied(kind, extractor)
+        if isinstance(extractor, SessionExtractor):
+            return extractor.of_session(self)
         voices = sorted(self.voices(kind), key=lambda voice: -voice.seconds)
         weights = np.array([voice.seconds if kind == "speech" else 1.0 for voice in voices])
         merged = extractor.merge([extractor(voice) for voice in voices], weights)
@@ -85,6 +98,17 @@ class Session:
             if extractor not in take.features and (usable or not extractor.needs_voice):
                 take.features[extractor] = self.extract(kind, extractor)
         return take
+
+    def _extract_varied(self, kind: Kind, wanted: Varied) -> Arrays:
+        kinds = {kind}
+        if isinstance(wanted.extractor, SessionExtractor):
+            kinds |= {each for each, _ in self.clips}
+        seed, voices, harm = seed_of(self.sound), {}, Harm()
+        for each in kinds:
+            pairs = [vary(voice, wanted.variant, seed) for voice in self.voices(each)]
+            voices[each], harm = [voice for voice, _ in pairs], pairs[0][1]
+        other = replace(self, _voices=voices, _profiles={})
+        return other.extract(kind, wanted.extractor) | {"harm": np.array(harm, np.float32)}
 
     def _sounds(self, kind: Kind) -> list[Sound]:
         return [sound for each, sound in self.clips if each == kind]

@@ -1,10 +1,11 @@
 """What every method implements, and what it is given."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
+from msgspec import Meta
 
 from voxpath.arrays import Array, Arrays
 from voxpath.cache import Cache
@@ -17,12 +18,25 @@ class Rows:
     """Visits as a method sees them: no names and no labels."""
 
     features: Mapping[Extractor, list[list[Arrays]]]
-    """Indexed by extractor, visit and utterance."""
+    """Indexed by extractor, visit and utterance; empty where a visit lacks the utterance."""
     age: Array
     sex: Array
     """0 for female, 1 for male; like `age`, NaN when unknown."""
     metadata: Array
     """Age, sex and whatever else the corpus records, shape (visits, items). For the CGAN only."""
+    variants: int = 1
+    """The rows are this many blocks of the same visits: as recorded, and then degraded copies."""
+
+    @classmethod
+    def stack(cls, blocks: Sequence["Rows"]) -> "Rows":
+        """The variants of the same visits as one training set."""
+        first, count = blocks[0], len(blocks)
+        features = {
+            key: [visit for block in blocks for visit in block.features[key]]
+            for key in first.features
+        }
+        age, sex = np.tile(first.age, count), np.tile(first.sex, count)
+        return cls(features, age, sex, np.tile(first.metadata, (count, 1)), count)
 
     def subset(self, index: Array) -> "Rows":
         features = {key: [visits[i] for i in index] for key, visits in self.features.items()}
@@ -38,22 +52,29 @@ class Rows:
 
 @dataclass(frozen=True)
 class Problem:
-    """One training set, transformed. Every class from 0 to `y.max()` occurs."""
+    """One training set, transformed."""
 
     x: Array
     y: Array
+    """Classes, of which each from 0 to `y.max()` occurs; or ratings, shape (rows, scales)."""
     weights: Array
-    """Before any balancing of classes."""
+    """Before any balancing of classes. A visit's variants share its weight."""
     metadata: Array
     """Age, sex and whatever else the corpus records, standardised."""
     seed: int
     extra: Arrays = field(default_factory=dict)
     """Whatever `Method.prepare` adds."""
+    variants: int = 1
+    """As in `Rows`."""
+
+    @property
+    def rated(self) -> bool:
+        return self.y.ndim == 2
 
     def subset(self, rows: Array) -> "Problem":
-        return Problem(
-            self.x[rows], self.y[rows], self.weights[rows], self.metadata[rows], self.seed
-        )
+        """Some visits, each with all of its variants."""
+        own = (self.x[rows], self.y[rows], self.weights[rows], self.metadata[rows])
+        return Problem(*own, self.seed, variants=self.variants)
 
 
 class Range(Settings, frozen=True):
@@ -84,9 +105,15 @@ class Method(Settings, frozen=True, tag_field="kind"):
     """Whether `fit` honours the rows' weights."""
     holds_rows: ClassVar[bool] = True
     """Whether what it learns includes numbers of single training visits."""
+    rates: ClassVar[bool] = False
+    """Whether `fit` also takes ratings, for which `score` then gives one column per scale."""
 
     space: dict[str, Range] = {}
     """The settings to search inside the training folds."""
+    copies: Annotated[int, Meta(ge=0, le=16)] | Literal["auto"] = 0
+    """Degraded copies of each training visit. `auto` gives fewer to a larger corpus."""
+    heads: bool = False
+    """Also fit the vowels alone and the speech alone, each for narrower bands too."""
 
     def __post_init__(self) -> None:
         if unknown := set(self.space) - set(self.searchable):
@@ -101,6 +128,14 @@ class Method(Settings, frozen=True, tag_field="kind"):
 
     def pinned(self) -> Self:
         """The same method with any outside resource fetched and identified."""
+        return self
+
+    def narrowed(self) -> Self:
+        """The same method without any input that a recording at 16 kHz lacks."""
+        return self
+
+    def for_utterances(self, speech: Sequence[bool]) -> Self:
+        """The same method for utterances of which these are running speech."""
         return self
 
     def learn_transform(self, rows: Rows, seed: int) -> Arrays:
@@ -128,6 +163,10 @@ class Method(Settings, frozen=True, tag_field="kind"):
 
     def grades(self, state: Arrays, x: Array) -> Arrays:
         """Further named numbers per visit."""
+        return {}
+
+    def doubts(self, learned: Arrays, x: Array) -> Arrays:
+        """For those of `DOUBTS` that the method can judge, each visit's level."""
         return {}
 
     def exhibits(self, rows: Rows, learned: Arrays, problem: Problem) -> Arrays:

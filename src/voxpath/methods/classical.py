@@ -9,8 +9,9 @@ from voxpath.features.extractor import Extractor
 from voxpath.features.mfcc import COEFFICIENTS, Mfcc
 from voxpath.methods.base import Method, Problem, Rows
 from voxpath.methods.four_measures import FourMeasures
+from voxpath.models import ridge
 from voxpath.models.forest import fit_forest, forest_probabilities
-from voxpath.models.kernel_machine import class_targets, fit_ridge, fit_svm, kernel_scores
+from voxpath.models.kernel_machine import fit_svm, kernel_scores
 from voxpath.models.scaling import fit_scaler, scale
 from voxpath.settings import Count, Positive
 
@@ -74,6 +75,7 @@ class Demographics(Method, frozen=True, tag="demographics"):
     """`demographics`: the baseline that never hears the voice. Kernel ridge with a fixed penalty."""
 
     holds_rows: ClassVar[bool] = False
+    rates: ClassVar[bool] = True
 
     def extractors(self) -> tuple[Extractor, ...]:
         return ()
@@ -88,10 +90,10 @@ class Demographics(Method, frozen=True, tag="demographics"):
         return scale(learned, np.column_stack([rows.age, rows.sex]), 4)
 
     def fit(self, problem: Problem) -> Arrays:
-        targets = [class_targets(problem.y, problem.weights)]
-        return fit_ridge(
-            problem.x, targets, landmarks=_GRID, penalty=3, gamma=0.5, linear=0.5, seed=problem.seed
-        )
+        stage = (problem.y, problem.weights)
+        design = ridge.Design(problem.x, _GRID, gamma=0.5, linear=0.5, seed=problem.seed)
+        targets, weights = stage if problem.rated else ridge.class_targets(*stage)
+        return design.state([ridge.solve(design.rows, targets, weights, penalty=3)])
 
     def score(self, state: Arrays, x: Array) -> Array:
         return kernel_scores(state, x)

@@ -75,6 +75,14 @@ def calibration(figure: Figure, table: Predictions) -> None:
     ax.plot([score[b].mean() for b in bins], [ill[b].mean() for b in bins], "o-")
 
 
+def agreement(figure: Figure, table: Predictions, scale: str) -> None:
+    truth, predicted = table[scale], table[f"predicted_{scale}"]
+    ax = axes(figure, f"{scale}, with 90% intervals", "Predicted", "Rated")
+    ax.vlines(predicted, table[f"{scale}_low"], table[f"{scale}_high"], "0.88", linewidth=0.6)
+    ax.plot(predicted, truth, ".", markersize=4)
+    ax.axline((truth.mean(), truth.mean()), slope=1, linestyle=":", color="0.4")
+
+
 def bars(figure: Figure, values: Mapping[str, float], title: str, unit: str) -> None:
     ordered = sorted(values, key=lambda name: abs(values[name]))
     ax = axes(figure, title, unit)

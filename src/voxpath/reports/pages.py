@@ -12,7 +12,7 @@ import jinja2
 from voxpath import __version__
 from voxpath.detector.card import NOT_A_DEVICE
 from voxpath.errors import ConfigError
-from voxpath.reports.tables import Table, caption, cell, with_interval
+from voxpath.reports.tables import Table, caption, cell, rating, with_interval
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ def _environment() -> jinja2.Environment:
         "svg": lambda data: f"data:image/svg+xml;base64,{base64.b64encode(data).decode()}",
         "percent": lambda share: f"{share:.0%}",
         "cell": cell,
+        "rating": rating,
         "caption": caption,
         "with_interval": with_interval,
     }

@@ -44,7 +44,7 @@ def results_files(runs: Sequence[Results], private: Collection[str] = ()) -> dic
         parts += [Part(paper, text, table), *details[paper]]
     for run in honest:
         text = " ".join([run.info.data, *run.info.notes])
-        parts.append(Part(run.info.experiment, text, tables.ranking(run.metrics)))
+        parts += [Part(run.info.experiment, text, each) for each in tables.rankings(run.metrics)]
     tabled = [(part, part.table) for part in parts if part.table]
     markdown = (f"## {part.title}\n\n{part.text}\n\n{t.text('github')}\n\n" for part, t in tabled)
     latex = (f"% {part.title}\n{t.text('latex_booktabs')}\n\n" for part, t in tabled)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -16,7 +16,8 @@ from voxpath.arrays import Arrays
 from voxpath.audio.find import find_recordings
 from voxpath.detector.card import HealthyRange
 from voxpath.detector.grouping import group_visits
-from voxpath.detector.predict import Detector, Heard, Options, Prediction, pairs, part_of, sex_of
+from voxpath.detector.matching import Heard, pairs, refusal
+from voxpath.detector.predict import Detector, Options, Prediction, part_of, sex_of
 from voxpath.errors import AudioError, ConfigError
 from voxpath.features.clinical import Clinical
 from voxpath.features.measures import HEADLINE
@@ -93,6 +94,8 @@ def report(
         costs = policy.costs.matrix(len(probabilities)) @ list(probabilities.values())
         expected = list(zip([*probabilities, REFER], costs.tolist(), strict=True))
     pictures = {u: take.features[Picture()] for u, take in pairs(latest.heard) if not take.error}
+    # A vowel's measures are never set against a sentence's.
+    compared = max(utterances, key=lambda name: sum(name in visit.measures for visit in visits))
     content = page(
         "patient.html",
         card=model.card,
@@ -101,14 +104,19 @@ def report(
         visit=latest,
         policy=policy,
         expected=expected,
-        prevalence=1 - policy.prior(model.fitted.arrays["policy.mix"])[0],
+        prevalence=model.prevalence(policy),
+        validated=model.card.head(head).validated["clean"]
+        if (head := latest.result["head"])
+        else {},
         measures={
             u: (ranges[u], _against(values, ranges[u])) for u, values in latest.measures.items()
         },
         pictures=[render(partial(_sound, picture=each), (8.4, 2.6)) for each in pictures.values()],
         basis=basis,
-        history=_history(visits) if len(visits) > 1 else None,
-        trend=render(partial(_trend, visits=visits), (8.4, 1.6)) if len(visits) > 1 else None,
+        history=_history(visits, compared, model.card.scales) if len(visits) > 1 else None,
+        trend=render(partial(_trend, visits=visits, utterance=compared), (8.4, 1.6))
+        if len(visits) > 1
+        else None,
     )
     write_atomically(output, content, private=True)
     keep_from_git(output.parent, [output.name])
@@ -118,7 +126,9 @@ def report(
 def _assess(model: Detector, name: str, files: list[Path], options: Options) -> _Visit:
     heard, measures = model.hear(files, part_of(options), also=[_SHOWN, Picture()]), {}
     for utterance in model.card.utterances:
-        takes = [take for u, take in pairs(heard) if u == utterance and not model.refusal(u, take)]
+        takes = [
+            take for u, take in pairs(heard) if u == utterance and not refusal(model.card, u, take)
+        ]
         if takes:
             values = np.median([take.features[_SHOWN]["values"] for take in takes], axis=0)
             measures[utterance] = dict(zip(HEADLINE, values.tolist(), strict=True))
@@ -142,34 +152,40 @@ def _against(values: dict[str, float], healthy: HealthyRange | None) -> Table:
     return Table(("Measure", "Value", "Healthy range", "Finding"), rows)
 
 
-def _first_measures(visit: _Visit) -> dict[str, float]:
-    return next(iter(visit.measures.values())) if visit.result["probabilities"] else {}
+def _measures_of(visit: _Visit, utterance: str) -> dict[str, float]:
+    return visit.measures.get(utterance, {}) if visit.result["head"] else {}
 
 
-def _history(visits: list[_Visit]) -> Table:
-    records = [
+def _main_rating(visit: _Visit) -> dict[str, float]:
+    ratings = list((visit.result["ratings"] or {}).values())
+    return {"rating": ratings[0]["value"]} if ratings else {}
+
+
+def _history(visits: list[_Visit], utterance: str, scales: list[str]) -> Table:
+    titles = {"p": "P(disorder)", **({"rating": scales[0]} if scales else {}), **HEADLINE}
+    records: list[dict[str, Any]] = [
         {
             "name": f"{i}. {v.name}",
             "decision": v.result["decision"],
             "p": v.p_disorder,
-            **_first_measures(v),
+            **_measures_of(v, utterance),
+            **_main_rating(v),
         }
         for i, v in enumerate(visits, 1)
     ]
     judged = [record for record in records if record["decision"] != "refused"]
     if len(judged) > 1:
-        steps = {key: judged[-1][key] - judged[0][key] for key in ("p", *HEADLINE)}  # type: ignore[operator]
+        first, last = judged[0], judged[-1]
+        steps = {key: last.get(key, math.nan) - first.get(key, math.nan) for key in titles}
         changes = {key: None if math.isnan(step) else f"{step:+.2f}" for key, step in steps.items()}
         records.append({"name": "Change, first to last", "decision": "", **changes})
-    return Table.of(
-        records, {"name": "Visit", "decision": "Decision", "p": "P(disorder)", **HEADLINE}, 2
-    )
+    return Table.of(records, {"name": "Visit", "decision": "Decision", **titles}, 2)
 
 
-def _trend(figure: Figure, visits: list[_Visit]) -> None:
+def _trend(figure: Figure, visits: list[_Visit], utterance: str) -> None:
     series = {"P(disorder)": [visit.p_disorder for visit in visits]}
     for name, title in list(HEADLINE.items())[1:]:
-        series[title] = [_first_measures(visit).get(name, math.nan) for visit in visits]
+        series[title] = [_measures_of(visit, utterance).get(name, math.nan) for visit in visits]
     figure.subplots_adjust(left=0.05, right=0.97, wspace=0.45)
     for ax, (title, values) in zip(figure.subplots(1, len(series)), series.items(), strict=True):
         ax.plot(range(1, len(visits) + 1), values, "o-", markersize=4, clip_on=False)

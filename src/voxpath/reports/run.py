@@ -9,7 +9,9 @@ from voxpath.arrays import Array, Arrays, part
 from voxpath.decision.policy import Policy
 from voxpath.evaluation import audit
 from voxpath.evaluation.dataset import commonest_reasons
+from voxpath.evaluation.outer import CLEAN, SITE_OUT
 from voxpath.evaluation.predictions import Predictions
+from voxpath.evaluation.ratings import by_site
 from voxpath.evaluation.results import Results
 from voxpath.reports import figures, reject_figures, tables
 from voxpath.reports.canvas import render
@@ -25,12 +27,12 @@ class Section:
 
     figures: dict[str, bytes]
     subgroups: list[dict[str, Any]]
-    reliance: dict[str, float]
+    sites: list[dict[str, Any]]
     moments: list[dict[str, Any]]
 
 
 def method_section(
-    table: Predictions,
+    tests: Mapping[str, Predictions],
     shuffled: Arrays,
     exhibits: Arrays,
     traits: Mapping[str, Array],
@@ -38,6 +40,32 @@ def method_section(
     mark: str,
 ) -> Section:
     """Audit one method and draw its figures. `mark` is stamped on each."""
+    table, drawn, sites = tests[CLEAN], {}, []
+    for scale in table.scales:
+        draw = partial(figures.agreement, table=table.rated(), scale=scale)
+        drawn[f"{scale}_agreement"] = render(draw, mark=mark)
+    if table.scales and "site" in table.columns:
+        trained_on = {CLEAN: "all sites", SITE_OUT: "the other sites"}
+        sites = by_site(
+            {text: tests[key].rated() for key, text in trained_on.items() if key in tests}
+        )
+    if not table.classes:
+        return Section(drawn, [], sites, [])
+    table = table.labelled()
+    drawn |= _class_figures(table, shuffled, exhibits, traits, policy, mark)
+    space = part("feature_space", exhibits)
+    described = moments(space, table.classes) if space else []
+    return Section(drawn, audit.subgroups(table), sites, described)
+
+
+def _class_figures(
+    table: Predictions,
+    shuffled: Arrays,
+    exhibits: Arrays,
+    traits: Mapping[str, Array],
+    policy: Policy,
+    mark: str,
+) -> dict[str, bytes]:
     plain = (figures.roc, figures.confusion, figures.risk_coverage, figures.calibration)
     drawings = {draw.__name__: partial(draw, table=table) for draw in plain}
     if reliance := audit.reliance(table, shuffled):
@@ -56,9 +84,7 @@ def method_section(
     for name, (exhibit, size) in EXHIBITS.items():
         if arrays := part(name, exhibits):
             drawn[name] = render(partial(exhibit, arrays=arrays, classes=table.classes), size, mark)
-    space = part("feature_space", exhibits)
-    described = moments(space, table.classes) if space else []
-    return Section(drawn, audit.subgroups(table), reliance, described)
+    return drawn
 
 
 def overview_figure(predictions: Mapping[str, Predictions], mark: str = "") -> bytes:
@@ -68,11 +94,12 @@ def overview_figure(predictions: Mapping[str, Predictions], mark: str = "") -> b
 def run_report(
     results: Results,
     sections: Mapping[str, Section],
-    comparison: list[dict[str, Any]],
+    heads: Mapping[str, Mapping[str, Mapping[str, Mapping[str, float]]]],
     excluded: list[Exclusion],
-    overview: bytes,
+    overview: bytes | None,
 ) -> bytes:
-    """`report.html`."""
+    """`report.html`. `heads` are metrics by method, head and test."""
+    comparison, scales = results.comparison, next(iter(results.predictions.values())).scales
     titles = {key: key.replace("auc", "AUC") for key in audit.GROUP_COLUMNS}
     methods = [
         {
@@ -83,6 +110,10 @@ def run_report(
             "figures": sections[name].figures,
             "subgroups": tables.Table.of(sections[name].subgroups, titles, 2),
             "moments": tables.Table.of(sections[name].moments, {c: c for c in MOMENT_COLUMNS}),
+            "heads": tables.heads(heads[name], scales),
+            "sites": tables.Table.of(
+                sites := sections[name].sites, {key: key for row in sites for key in row}, 2
+            ),
             "pairs": tables.pairs(row for row in comparison if row["method"] == name),
         }
         for name in results.info.methods
@@ -90,7 +121,8 @@ def run_report(
     return page(
         "run.html",
         info=results.info,
-        ranking=tables.ranking(results.metrics),
+        scales=scales,
+        rankings=tables.rankings(results.metrics),
         classes=_classes(results),
         overview=overview,
         methods=methods,

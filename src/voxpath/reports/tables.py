@@ -8,6 +8,8 @@ from typing import Any
 
 from tabulate import tabulate
 
+from voxpath.metrics import scales_in
+
 
 @dataclass(frozen=True)
 class Table:
@@ -37,12 +39,93 @@ def cell(value: Any, digits: int = 3) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def with_interval(metrics: Mapping[str, float], name: str) -> str:
-    bounds = [cell(metrics[key]) for key in (f"{name}_low", f"{name}_high") if key in metrics]
-    return cell(metrics.get(name)) + (f" [{', '.join(bounds)}]" if bounds else "")
+def with_interval(metrics: Mapping[str, float], name: str, digits: int = 3) -> str:
+    ends = (f"{name}_low", f"{name}_high")
+    bounds = [cell(metrics[key], digits) for key in ends if key in metrics]
+    return cell(metrics.get(name), digits) + (f" [{', '.join(bounds)}]" if bounds else "")
 
 
-def ranking(metrics: Mapping[str, Mapping[str, float]]) -> Table:
+def rating(given: Mapping[str, Any]) -> str:
+    """A value with its interval, to no more digits than the interval warrants."""
+    digits = 0 if given["high"] - given["low"] >= 10 else 2
+    value, low, high = (cell(float(given[key]), digits) for key in ("value", "low", "high"))
+    return f"{value} ({low} to {high})"
+
+
+def rankings(metrics: Mapping[str, Mapping[str, float]]) -> list[Table]:
+    """One for ratings and one for classes, as far as the run has them."""
+    first, found = next(iter(metrics.values())), []
+    if scales := scales_in(first):
+        found.append(_rating_ranking(metrics, scales))
+    if "uar" in first:
+        found.append(_class_ranking(metrics))
+    return found
+
+
+def _rating_ranking(metrics: Mapping[str, Mapping[str, float]], scales: list[str]) -> Table:
+    main, *others = scales
+    pairs = {scale: scale for scale in others} | {f"site_out_{main}": f"{main}, site left out"}
+    pairs = {
+        key: title for key, title in pairs.items() if f"{key}_rmse" in next(iter(metrics.values()))
+    }
+    header = ["method", f"{main} r [95%]", "RMSE [95%]", "90% intervals cover"]
+    rows = [
+        [
+            caption(name),
+            with_interval(own, f"{main}_r"),
+            with_interval(own, f"{main}_rmse", 1),
+            cell(own[f"{main}_coverage"], 2),
+            *(r_and_rmse(own, key) for key in pairs),
+        ]
+        for name, own in sorted(metrics.items(), key=lambda item: item[1][f"{main}_rmse"])
+    ]
+    return Table(header + [f"{title}: r / RMSE" for title in pairs.values()], rows)
+
+
+def r_and_rmse(metrics: Mapping[str, float], scale: str) -> str:
+    return f"{cell(metrics.get(f'{scale}_r'), 2)} / {cell(metrics.get(f'{scale}_rmse'), 1)}"
+
+
+def head_records(
+    validated: Mapping[str, Mapping[str, Mapping[str, float]]],
+) -> list[dict[str, Any]]:
+    """One for each head and test."""
+    return [
+        {"head": head, "test": test, **values}
+        for head, tests in validated.items()
+        for test, values in tests.items()
+    ]
+
+
+def heads(
+    validated: Mapping[str, Mapping[str, Mapping[str, float]]], scales: Sequence[str]
+) -> Table:
+    records = head_records(validated)
+    titles = {"head": "head", "test": "test", "n_speakers": "speakers"}
+    figures = {
+        "uar": "UAR",
+        "tnr": "TNR",
+        "tpr": "TPR",
+        "reject_rate": "referred",
+        "accepted_uar": "accepted UAR",
+        "miss_rate": "missed",
+        "false_alarm_rate": "false alarms",
+    }
+    for scale in scales[:1]:
+        figures |= {
+            f"{scale}_r": f"{scale} r",
+            f"{scale}_rmse": "RMSE",
+            f"{scale}_coverage": "cover",
+        }
+    titles |= {key: title for key, title in figures.items() if any(key in r for r in records)}
+    shown = (
+        r | {"test": r["test"].replace("_", " "), "n_speakers": int(r["n_speakers"])}
+        for r in records
+    )
+    return Table.of(shown, titles, 2)
+
+
+def _class_ranking(metrics: Mapping[str, Mapping[str, float]]) -> Table:
     """Honest methods by UAR, then any leaky figures."""
     titles = {"name": "method", "uar": "UAR [95%]", "auc": "AUC", "matched_auc": "matched AUC"}
     titles |= {
@@ -72,10 +155,12 @@ def caption(name: str) -> str:
 
 
 def pairs(comparison: Iterable[Mapping[str, Any]]) -> Table:
+    comparison = list(comparison)
+    measure = comparison[0]["measure"] if comparison else "UAR"
     titles = {
         "method": "method",
         "rival": "rival",
-        "difference": "UAR difference",
+        "difference": "UAR difference" if measure == "UAR" else f"fall in {measure}",
         "low": "low",
         "high": "high",
     }

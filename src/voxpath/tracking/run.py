@@ -16,6 +16,7 @@ from voxpath import __version__
 from voxpath.errors import TrackingError
 from voxpath.evaluation.results import Results
 from voxpath.evaluation.statistics import detection_rates
+from voxpath.metrics import scales_in
 from voxpath.tracking.links import PORT, ROC_METRIC, runs_url
 from voxpath.tracking.store import OWNER, Store, owner
 from voxpath.versions import code_digest
@@ -37,6 +38,7 @@ _AGGREGATES = {
     "reject_probability.svg",
     "reject_region.svg",
     "moments.csv",
+    "heads.csv",
 }
 """Files that say nothing about any one person."""
 _TESTS = {
@@ -101,8 +103,8 @@ class Run:
                 params = shared | {"method": name} | _flatten({"method": settings})
                 pairs = [row for row in results.comparison if row["method"] == name]
                 series = dict(curves.get(name, {}))
-                if name in results.predictions:
-                    series[ROC_METRIC] = detection_rates(results.predictions[name]).tolist()
+                if name in results.classified:
+                    series[ROC_METRIC] = detection_rates(results.classified[name]).tolist()
                 self._batch(child, params, tags, metrics | _test_metrics(pairs), series)
                 self._table(child, pairs)
                 own = [f.partition("/")[2] for f in files if f.startswith(f"{name}/")]
@@ -113,7 +115,10 @@ class Run:
             source = Dataset(info.config["corpus"]["kind"], info.data_hash[:8], "code", "{}")
             client.log_inputs(self._parent, [DatasetInput(source)])
             headline = {
-                f"uar_of/{name}": metrics["uar"] for name, metrics in results.metrics.items()
+                f"{key}_of/{name}": metrics[key]
+                for name, metrics in results.metrics.items()
+                for key in ("uar", *(f"{scale}_rmse" for scale in scales_in(metrics)[:1]))
+                if key in metrics
             }
             note = {"mlflow.note.content": "\n\n".join([info.data, *info.notes])}
             self._batch(
@@ -195,7 +200,11 @@ def tracked(uri: str | None, experiment: str, name: str, *, private: bool) -> It
 
 
 def _test_metrics(pairs: list[dict[str, Any]]) -> dict[str, float]:
-    return {f"{name}_vs_{row['rival']}": row[key] for row in pairs for key, name in _TESTS.items()}
+    values: dict[str, float] = {}
+    for row in pairs:
+        names = _TESTS if row["measure"] == "UAR" else _TESTS | {"difference": "rmse_reduction"}
+        values |= {f"{name}_vs_{row['rival']}": row[key] for key, name in names.items()}
+    return values
 
 
 def _flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

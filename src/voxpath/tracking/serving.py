@@ -13,10 +13,12 @@ from mlflow.types import ColSpec, DataType, Schema
 from threadpoolctl import ThreadpoolController
 
 from voxpath.detector.card import Card
-from voxpath.detector.predict import Options
+from voxpath.detector.predict import Options, Recordings
 from voxpath.detector.store import load_model
 from voxpath.errors import ConfigError
 
+_WHOLE = "audio"
+"""The column for a model's only utterance, or for a whole session."""
 _LIBRARIES = (
     "mlflow",
     "numpy",
@@ -34,12 +36,15 @@ _LIBRARIES = (
 def _columns(card: Card) -> dict[str, str]:
     """The request's audio column for each utterance."""
     several = len(card.utterances) > 1
-    return {name: f"audio_{name}" if several else "audio" for name in card.utterances}
+    return {name: f"audio_{name}" if several else _WHOLE for name in card.utterances}
 
 
 def mlflow_files(card: Card) -> dict[str, bytes]:
     """What MLflow needs beside the model's own files. They name this module and hold no code."""
-    inputs = [ColSpec(DataType.binary, column) for column in _columns(card).values()]
+    columns = list(_columns(card).values())
+    if len(columns) > 1:
+        columns.append(_WHOLE)
+    inputs = [ColSpec(DataType.binary, name, required=len(columns) == 1) for name in columns]
     optional = {"age": DataType.double, "sex": DataType.string, "prevalence": DataType.double}
     optional |= {"channel": DataType.double, "span": DataType.string}
     inputs += [ColSpec(kind, name, required=False) for name, kind in optional.items()]
@@ -62,9 +67,14 @@ class _Served:
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> list[Any]:
         results = []
         for number, row in enumerate(model_input.to_dict("records"), 1):
-            recordings = {
-                name: bytes(row[column]) for name, column in _columns(self.detector.card).items()
+            columns = _columns(self.detector.card).items()
+            recordings: Recordings = {
+                name: bytes(row[column]) for name, column in columns if not pd.isna(row.get(column))
             }
+            if not recordings:
+                if pd.isna(row.get(_WHOLE)):
+                    raise MlflowException.invalid_parameter_value(f"row {number}: no audio")
+                recordings = bytes(row[_WHOLE])
             options = {
                 key: row[key] for key in Options.__annotations__ if not pd.isna(row.get(key))
             }

@@ -22,7 +22,7 @@ class Search(Settings, frozen=True):
 def run_search(
     method: Method, evaluate: Callable[[dict[str, Any]], list[float]], search: Search, seed: int
 ) -> None:
-    """Call `evaluate` on each proposal. It returns TNR, TPR and the method's own objectives."""
+    """Call `evaluate` on each proposal. It returns the target's two objectives, then the method's."""
     if not method.space:
         evaluate({})
         return

@@ -7,12 +7,11 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import replace
 
-from voxpath import metrics
 from voxpath.arrays import Array, Arrays, nest, part
 from voxpath.cache import Cache
-from voxpath.decision.calibration import calibrate, fit_calibrator
 from voxpath.decision.policy import Policy
 from voxpath.detector.fitted import Fitted
+from voxpath.detector.targets import Target
 from voxpath.methods.base import Method, Problem, Rows
 from voxpath.models.scaling import fit_scaler, scale
 from voxpath.settings import Settings
@@ -28,6 +27,8 @@ class Recipe(Settings, frozen=True):
     inner_folds: Annotated[int, Meta(ge=2)] = 3
     balance_age: bool = False
     seed: int = 0
+    conditions: bool | None = None
+    """Whether to test in an office and at home too; by default, the methods that train on copies."""
 
 
 @dataclass(frozen=True)
@@ -38,39 +39,50 @@ class _Trial:
 
 
 def pose(
-    method: Method, rows: Rows, y: Array, seed: int, *, balance_age: bool = False
+    method: Method, rows: Rows, y: Array, seed: int, weights: Array | None = None
 ) -> tuple[Arrays, Problem]:
-    """The method's transform, learned from these visits, and these visits transformed by it."""
-    learned = method.learn_transform(rows, seed)
-    weights = np.ones(len(y))
-    if balance_age and not method.hears_age():
-        from voxpath.balancing.age import overlap_weights
+    """The method's transform, learned from these visits, and these visits transformed by it.
 
-        weights = overlap_weights(y > 0, rows.age, rows.sex)
+    `y` and `weights` are for each visit, however many variants of it `rows` has.
+    """
+    learned, variants = method.learn_transform(rows, seed), rows.variants
+    weights = np.tile(np.ones(len(y)) if weights is None else weights, variants) / variants
     metadata = scale(fit_scaler(rows.metadata), rows.metadata, 4)
-    return learned, Problem(method.transform(learned, rows), y, weights, metadata, seed)
+    x, y = method.transform(learned, rows), np.concatenate([y] * variants)
+    return learned, Problem(x, y, weights, metadata, seed, variants=variants)
 
 
 def train(
-    method: Method, rows: Rows, y: Array, speakers: Array, recipe: Recipe, cache: Cache
+    method: Method,
+    target: Target,
+    rows: Rows,
+    y: Array,
+    speakers: Array,
+    recipe: Recipe,
+    cache: Cache,
 ) -> Arrays:
-    """Fit a detector. `restore` turns the result into one; `exhibit.*` is for figures."""
-    learned, whole = pose(method, rows, y, recipe.seed, balance_age=recipe.balance_age)
-    fold = speaker_folds(speakers, y, recipe.inner_folds, recipe.seed)
+    """Fit one target. `restore` turns the result into a `Fitted`; `exhibit.*` is for figures."""
+    strata, weights = target.strata(y), None
+    if recipe.balance_age and not method.hears_age():
+        from voxpath.balancing.age import overlap_weights
+
+        weights = overlap_weights(target.ill(y), rows.age[: len(y)], rows.sex[: len(y)])
+    learned, whole = pose(method, rows, y, recipe.seed, weights)
+    fold = np.tile(speaker_folds(speakers, strata, recipe.inner_folds, recipe.seed), rows.variants)
     held = [fold == k for k in range(recipe.inner_folds)]
     *inner, final = method.prepare([whole.subset(~unseen) for unseen in held] + [whole], cache)
-    classes, trials = int(whole.y.max()) + 1, []
+    in_order, trials = np.argsort(np.argsort(fold, kind="stable")), []
 
     def evaluate(settings: dict[str, Any]) -> list[float]:
-        candidate, scores, own = replace(method, **settings), np.empty((len(fold), classes)), []
+        candidate, parts, own = replace(method, **settings), [], []
         for problem, unseen in zip(inner, held, strict=True):
             state = candidate.fit(problem)
-            scores[unseen] = candidate.score(state, whole.x[unseen])
+            parts.append(candidate.score(state, whole.x[unseen]))
             own.append([sign * float(state[name]) for name, sign in method.objectives.items()])
-        predicted = calibrate(fit_calibrator(scores, whole.y, whole.weights), scores).argmax(axis=1)
-        objectives = [*metrics.tnr_tpr(whole.y, predicted, classes), *np.mean(own, axis=0).tolist()]
+        scores = np.vstack(parts, dtype=float)[in_order]
+        objectives = target.merits(whole.y, scores, whole.weights) + np.mean(own, axis=0).tolist()
         trials.append(_Trial(settings, objectives, scores))
-        return objectives
+        return list(objectives)
 
     run_search(method, evaluate, recipe.search, recipe.seed)
     objectives = np.array([trial.objectives for trial in trials])
@@ -85,11 +97,12 @@ def train(
         )
         search = {"objectives": objectives * signs, "settings": tried, "front": front}
         exhibits |= nest("pareto_front", search | {"chosen": np.asarray(chosen)})
+    policy = target.calibrate(whole.y, best.scores, whole.weights, len(set(speakers)))
     return (
         nest("chosen", {name: np.asarray(value) for name, value in best.settings.items()})
         | nest("fitted.transform", learned)
         | nest("fitted.model", replace(method, **best.settings).fit(final))
-        | nest("fitted.policy", recipe.policy.fit(best.scores, whole.y, whole.weights))
+        | nest("fitted.policy", policy)
         | nest("exhibit", exhibits)
     )
 

@@ -1,0 +1,2 @@
+# @package methods.avqi
+kind: avqi

@@ -1,0 +1,136 @@
+"""Kernel ridge regression on landmarks that are nobody's row, steadied by degraded copies."""
+
+import numpy as np
+
+from voxpath.arrays import Array, Arrays, balanced_weights, squared_distances
+
+_MAX_LANDMARKS = 256
+_ROWS_PER_LANDMARK = 4
+_LANDMARK_RADIUS = 0.6
+"""As a share of a usual row's distance from the mean. Nearer landmarks are within reach of more rows."""
+_MAX_LINEAR = 800
+"""With more inputs than this, the linear part acts on this many blends of them."""
+_PENALTIES = 2.0 ** np.arange(-4, 7)
+_RELEVANCE_FLOOR = 0.02
+
+
+def blends(x: Array, count: int, seed: int) -> Array:
+    """Random points along the directions in which the rows vary most, as far out as a usual row.
+
+    They depend on the rows only through their covariance.
+    """
+    directions = np.random.default_rng([seed, 3]).standard_normal((count, x.shape[1]), np.float32)
+    points = directions @ x.T @ x
+    return np.asarray(points * np.sqrt(np.mean(x**2) / (np.mean(points**2) + 1e-30)), np.float32)
+
+
+def landmarks_for(x: Array, seed: int) -> Array:
+    """Blends that are too few to span the rows, in half precision to keep models small."""
+    count = min(_MAX_LANDMARKS, max(len(x) // _ROWS_PER_LANDMARK, 1))
+    return (_LANDMARK_RADIUS * blends(x, count, seed)).astype(np.float16)
+
+
+def class_targets(y: Array, weights: Array) -> tuple[Array, Array]:
+    """Centred indicators of the classes, and weights under which all classes count the same."""
+    return np.eye(y.max() + 1)[y] - 1 / (y.max() + 1), weights * balanced_weights(y, weights)
+
+
+def relevance(x: Array, targets: Array, weights: Array, power: float) -> Array:
+    """A factor for each input that grows with its correlation with the targets, and keeps the rows' size."""
+    shares = (weights / weights.sum()).astype(np.float32)
+    centred, wanted = x - shares @ x, targets - shares @ targets
+    wanted = (wanted / np.sqrt(shares @ wanted**2 + 1e-12)).astype(np.float32)
+    variance = shares @ centred**2 + 1e-20
+    correlations = (wanted.T * shares) @ centred / np.sqrt(variance)
+    factors = (np.sqrt(np.mean(correlations**2, axis=0)) + _RELEVANCE_FLOOR) ** power
+    return np.asarray(factors * np.sqrt(variance.sum() / (variance @ factors**2)), np.float32)
+
+
+class Design:
+    """Rows as explicit features, whose products approximate `kernel_machine.kernel`."""
+
+    def __init__(self, x: Array, landmarks: Array, gamma: float, linear: float, seed: int) -> None:
+        self._landmarks, self._gamma = landmarks, gamma
+        points = landmarks.astype(np.float64)
+        among = np.exp(-gamma * squared_distances(points, points))
+        self._to_gaussian = np.sqrt(1 - linear) * _whitener(among)
+        nearness = np.exp(-gamma * squared_distances(x.astype(np.float64), points))
+        self._to_linear = np.sqrt(linear, dtype=np.float32) * _linear_basis(x, seed)
+        self.rows = np.hstack([nearness @ self._to_gaussian, x @ self._to_linear], dtype=np.float32)
+
+    def state(self, solutions: list[tuple[Array, Array]]) -> Arrays:
+        """What `kernel_scores` needs to give the outputs of each of `solve`'s results in turn."""
+        gaussian, linear = np.split(np.hstack([s for s, _ in solutions]), [len(self._landmarks)])
+        return {
+            "landmarks": self._landmarks,
+            "coefficients": self._to_gaussian @ gaussian,
+            "slopes": self._to_linear @ linear,
+            "bias": np.concatenate([bias for _, bias in solutions]),
+            "gamma": np.asarray(self._gamma),
+        }
+
+
+def solve(
+    rows: Array,
+    targets: Array,
+    weights: Array,
+    penalty: float,
+    variants: int = 1,
+    steadiness: float = 1,
+) -> tuple[Array, Array]:
+    """Slopes and bias by weighted least squares, where `rows` are `variants` blocks of the same visits.
+
+    A difference between the outputs for one visit's variants costs `steadiness` times as much as
+    an error does. At 1, the variants are rows like any other.
+    """
+    from scipy.linalg import cho_factor, cho_solve
+
+    blocks = rows.reshape(variants, -1, rows.shape[1])
+    visits = blocks.mean(axis=0)
+    stretched = (visits + np.float32(np.sqrt(steadiness)) * (blocks - visits)).reshape(rows.shape)
+    scaled, wanted, centre, mean = _centred(stretched, targets, weights)
+    gram = (scaled.T @ scaled).astype(np.float64)
+    # Single precision leaves errors of about this size, which must not outweigh the penalty.
+    gram[np.diag_indices_from(gram)] += penalty + 1e-6 * gram.diagonal().max()
+    slopes = cho_solve(cho_factor(gram, overwrite_a=True), scaled.T @ wanted)
+    return slopes, mean - centre @ slopes
+
+
+def likeliest_penalty(rows: Array, targets: Array, weights: Array) -> float:
+    """Ridge is a Gaussian process whose noise is the penalty; maximise its marginal likelihood."""
+    scaled, wanted, _, _ = _centred(rows, targets, weights)
+    if len(scaled) < scaled.shape[1]:
+        spectrum, basis = np.linalg.eigh(scaled @ scaled.T)
+        explained = ((basis.T @ wanted) ** 2).sum(axis=1) * spectrum
+    else:
+        spectrum, basis = np.linalg.eigh(scaled.T @ scaled)
+        explained = ((basis.T @ (scaled.T @ wanted)) ** 2).sum(axis=1)
+    variances = np.maximum(spectrum, 0) + _PENALTIES[:, None]
+    left = np.maximum(np.sum(wanted**2) - (explained / variances).sum(axis=1), 1e-12)
+    complexity = np.log(variances / _PENALTIES[:, None]).sum(axis=1)
+    return float(_PENALTIES[np.argmin((np.count_nonzero(weights) - 1) * np.log(left) + complexity)])
+
+
+def _centred(rows: Array, targets: Array, weights: Array) -> tuple[Array, Array, Array, Array]:
+    """Rows and targets less their weighted means and times the root of their weights; and those means."""
+    shares, root = weights / weights.sum(), np.sqrt(weights, dtype=np.float32)[:, None]
+    centre, mean = shares.astype(np.float32) @ rows, shares @ targets
+    return (rows - centre) * root, ((targets - mean) * root).astype(np.float32), centre, mean
+
+
+def _whitener(gram: Array) -> Array:
+    """W such that Wᵀ gram W is the identity, as far as `gram` has full rank."""
+    from scipy.linalg import solve_triangular
+
+    identity = np.eye(len(gram))
+    root = np.linalg.cholesky(gram + (1e-6 * gram.diagonal().mean() + 1e-30) * identity)
+    return np.asarray(solve_triangular(root, identity, lower=True).T)
+
+
+def _linear_basis(x: Array, seed: int) -> Array:
+    """Orthonormal columns: every direction, or the likeliest few."""
+    if x.shape[1] <= _MAX_LINEAR:
+        return np.eye(x.shape[1], dtype=np.float32)
+    points = x if len(x) <= _MAX_LINEAR else blends(x, _MAX_LINEAR, seed + 1)
+    wide = points.astype(np.float64)
+    return np.asarray(points.T @ _whitener(wide @ wide.T).astype(np.float32))
