@@ -9,16 +9,17 @@ from voxpath.features.variants import Variant, varied
 from voxpath.features.voice import Analysis
 from voxpath.methods.base import Method
 
-_MOST_COPIES = 4
-_ENOUGH_COPIES = 2200
-"""In all. They teach what rooms and equipment do, which is the same for every speaker."""
+_MANY_COPIES, _FEW_COPIES = 4, 1
+_LARGE_CORPUS = 600
+"""Visits. Copies teach what rooms and equipment do, which is the same for every speaker."""
 
 
-def with_copies_for(method: Method, visits: int) -> Method:
-    """The method with `copies: auto` settled."""
+def with_copies_for(method: Method, visits: int, *, speech: bool) -> Method:
+    """The method with `copies: auto` settled. A copy of speech holds more sounds than a vowel's."""
     if method.copies != "auto":
         return method
-    return replace(method, copies=min(max(_ENOUGH_COPIES // visits, 1), _MOST_COPIES))
+    enough = visits > _LARGE_CORPUS * (1 if speech else _MANY_COPIES)
+    return replace(method, copies=_FEW_COPIES if enough else _MANY_COPIES)
 
 
 def training_variants(method: Method, head: Head) -> list[Variant]:

@@ -105,8 +105,11 @@ def set_up(settings: Experiment) -> Setup:
         if not methods or cv.balance_age or any(method.hears_age() for method in methods.values()):
             raise ConfigError("this run needs ages or sexes, and the corpus has neither")
     _check_methods(methods, dataset, settings)
-    visits = len(dataset.visits)
-    settled = {name: with_copies_for(each, visits).pinned() for name, each in methods.items()}
+    speech = "speech" in map(dataset.task, dataset.utterances)
+    settled = {
+        name: with_copies_for(each, len(dataset.visits), speech=speech).pinned()
+        for name, each in methods.items()
+    }
     return Setup(settings, corpus, dataset, settled)
 
 

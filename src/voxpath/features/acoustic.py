@@ -62,9 +62,6 @@ class Acoustic(Extractor, frozen=True):
     version: ClassVar[int] = 1
     top_hz: ClassVar[float] = 10_200
 
-    frames: bool = True
-    """Whether to give `frames`, which take several times the room of `values`."""
-
     def __call__(self, voice: Voice) -> Arrays:
         spectra = voice.spectra
         count = len(spectra)
@@ -106,13 +103,13 @@ class Acoustic(Extractor, frozen=True):
             _course(np.column_stack([mfcc[:, :10], regularity, melody]), active),
             _high_bands(voice),
         ]
-        values = np.concatenate(parts).astype(np.float32)
-        if not self.frames:
-            return {"values": values}
         frames = np.zeros((count, 30), np.float32)
         frames[:, :20], frames[:, 20], frames[:, 21] = mfcc, regularity, melody
         frames[voiced, 22:] = harmonic
-        return {"values": values, "frames": frames[:: max(2, -(-count // _MAX_FRAMES))]}
+        return {
+            "values": np.concatenate(parts).astype(np.float32),
+            "frames": frames[:: max(2, -(-count // _MAX_FRAMES))],
+        }
 
 
 @cache

@@ -24,9 +24,11 @@ from voxpath.settings import Positive
 
 _Share = Annotated[float, Meta(ge=0, le=1)]
 _BLOCK_WEIGHTS = {"statistics": 0.6, "frames": 0.4, "encoder": 1.0, "age": 0.1}
+_POOLED = "sound by sound"
+"""The group of the frames' means for each kind of sound."""
 _NAMES = [name for name, size in GROUPS.items() for _ in range(size)]
-_CLASS_FOCUS, _RATING_FOCUS = 0.5, 1.0
-"""Powers for `ridge.relevance`. A rating says more about each input than a class does."""
+_MIN_CLASS_PENALTY = 0.5
+"""The likelihood takes a rare class's heavy weights for as many visits, and would ask for less."""
 _ORIGINAL, _DEGRADED = 0.25, 0.5
 """Between these estimates of `degraded`, the steady fit takes over from that to the originals."""
 
@@ -43,10 +45,8 @@ class Ridge(Method, frozen=True, tag="ridge"):
     rates: ClassVar[bool] = True
 
     acoustic: bool = True
-    frames: bool = True
-    """Add the frames' means for each kind of sound to the acoustic statistics."""
     leave_out: tuple[str, ...] = ()
-    """Groups of the acoustic statistics."""
+    """Groups of the acoustic inputs."""
     encoder: Embedding | None = None
     encoded: tuple[int, ...] | None = None
     """Which utterances the encoder hears. Training sets it."""
@@ -66,11 +66,11 @@ class Ridge(Method, frozen=True, tag="ridge"):
         super().__post_init__()
         if not self.extractors():
             raise ValueError("needs acoustic features, an encoder or both")
-        if not set(self.leave_out) < set(GROUPS):
-            raise ValueError(f"leave_out must name some, and not all, of {list(GROUPS)}")
+        if not set(self.leave_out) - {_POOLED} < set(GROUPS):
+            raise ValueError(f"leave_out must name some, and not all, of {[*GROUPS, _POOLED]}")
 
     def extractors(self) -> tuple[Extractor, ...]:
-        extractors: list[Extractor] = [Acoustic(self.frames)] if self.acoustic else []
+        extractors: list[Extractor] = [Acoustic()] if self.acoustic else []
         if self.encoder:
             extractors.append(self.encoder)
         return tuple(extractors)
@@ -84,11 +84,13 @@ class Ridge(Method, frozen=True, tag="ridge"):
     def narrowed(self) -> Self:
         if not self.acoustic or HIGH_GROUP in self.leave_out:
             return self
-        return replace(self, leave_out=(*self.leave_out, HIGH_GROUP))
+        return self._without(HIGH_GROUP)
 
     def for_utterances(self, speech: Sequence[bool]) -> Self:
-        """Beside speech and the acoustic statistics, an encoder's view of a vowel is mostly noise."""
-        if not (self.encoder and self.acoustic and any(speech)):
+        """A vowel is all one sound, and beside speech an encoder's view of it is mostly noise."""
+        if not any(speech):
+            return self._without(_POOLED)
+        if not (self.encoder and self.acoustic):
             return self
         return replace(self, encoded=tuple(np.flatnonzero(speech).tolist()))
 
@@ -128,7 +130,7 @@ class Ridge(Method, frozen=True, tag="ridge"):
             ridge.likeliest_penalty(rows[:visits], y[:visits], weights[:visits] * whole.variants)
             for y, weights in stages
         ]
-        extra = {"penalties": np.array(penalties)}
+        extra = {"penalties": np.maximum(penalties, 0 if whole.rated else _MIN_CLASS_PENALTY)}
         return [dataclasses.replace(problem, extra=extra) for problem in problems]
 
     def fit(self, problem: Problem) -> Arrays:
@@ -168,11 +170,14 @@ class Ridge(Method, frozen=True, tag="ridge"):
         if self.encoder:
             return []
         names = [name for name in _NAMES if name not in self.leave_out] * utterances
-        if self.frames:
-            names += ["sound by sound"] * POOLED_SIZE * utterances
+        if _POOLED not in self.leave_out:
+            names += [_POOLED] * POOLED_SIZE * utterances
         if self.use_age:
             names += ["age", "sex"]
         return names
+
+    def _without(self, group: str) -> Self:
+        return replace(self, leave_out=tuple(dict.fromkeys([*self.leave_out, group])))
 
     def _stages(self, problem: Problem) -> tuple[list[tuple[Array, Array]], Arrays]:
         """Targets and weights for each part of the output, and what `score` needs to undo them."""
@@ -190,21 +195,24 @@ class Ridge(Method, frozen=True, tag="ridge"):
     ) -> tuple[ridge.Design, Array]:
         """The rows as explicit features, and the relevance by which their inputs were scaled."""
         x = problem.x[:, : -len(ESTIMATES)] if problem.variants > 1 else problem.x
-        focus = _RATING_FOCUS if problem.rated else _CLASS_FOCUS
-        relevance = np.mean([ridge.relevance(x, *stage, focus) for stage in stages], axis=0)
-        x = x * relevance
+        relevance = np.ones(x.shape[1], np.float32)
+        if problem.rated:  # classes say too little about each input for this to help
+            relevance = ridge.relevance(x, *stages[0])
+            x = x * relevance
         landmarks = ridge.landmarks_for(x, problem.seed)
         return ridge.Design(x, landmarks, self.gamma, self.linear, problem.seed), relevance
 
     def _frames(self, rows: Rows) -> list[list[Array]]:
         """Indexed by utterance and visit."""
-        visits = rows.features[Acoustic()] if self.acoustic and self.frames else []
+        visits = (
+            rows.features[Acoustic()] if self.acoustic and _POOLED not in self.leave_out else []
+        )
         return [[take["frames"] for take in takes] for takes in zip(*visits, strict=True)]
 
     def _blocks(self, learned: Arrays, rows: Rows) -> Arrays:
         blocks, count = {}, len(rows.age)
         if self.acoustic:
-            values = rows.values(Acoustic(self.frames))[:, :, ~np.isin(_NAMES, self.leave_out)]
+            values = rows.values(Acoustic())[:, :, ~np.isin(_NAMES, self.leave_out)]
             blocks["statistics"] = values.reshape(count, -1)
         if frames := self._frames(rows):
             pooled = [pool(part(f"pooling{i}", learned), each) for i, each in enumerate(frames)]

@@ -8,9 +8,9 @@ _MAX_LANDMARKS = 256
 _ROWS_PER_LANDMARK = 4
 _LANDMARK_RADIUS = 0.6
 """As a share of a usual row's distance from the mean. Nearer landmarks are within reach of more rows."""
-_MAX_LINEAR = 800
+_MAX_LINEAR = 1000
 """With more inputs than this, the linear part acts on this many blends of them."""
-_PENALTIES = 2.0 ** np.arange(-4, 7)
+_PENALTIES = 2.0 ** np.arange(-5, 7)
 _RELEVANCE_FLOOR = 0.02
 
 
@@ -35,14 +35,14 @@ def class_targets(y: Array, weights: Array) -> tuple[Array, Array]:
     return np.eye(y.max() + 1)[y] - 1 / (y.max() + 1), weights * balanced_weights(y, weights)
 
 
-def relevance(x: Array, targets: Array, weights: Array, power: float) -> Array:
+def relevance(x: Array, targets: Array, weights: Array) -> Array:
     """A factor for each input that grows with its correlation with the targets, and keeps the rows' size."""
     shares = (weights / weights.sum()).astype(np.float32)
     centred, wanted = x - shares @ x, targets - shares @ targets
     wanted = (wanted / np.sqrt(shares @ wanted**2 + 1e-12)).astype(np.float32)
     variance = shares @ centred**2 + 1e-20
     correlations = (wanted.T * shares) @ centred / np.sqrt(variance)
-    factors = (np.sqrt(np.mean(correlations**2, axis=0)) + _RELEVANCE_FLOOR) ** power
+    factors = np.sqrt(np.mean(correlations**2, axis=0)) + _RELEVANCE_FLOOR
     return np.asarray(factors * np.sqrt(variance.sum() / (variance @ factors**2)), np.float32)
 
 
@@ -54,9 +54,10 @@ class Design:
         points = landmarks.astype(np.float64)
         among = np.exp(-gamma * squared_distances(points, points))
         self._to_gaussian = np.sqrt(1 - linear) * _whitener(among)
-        nearness = np.exp(-gamma * squared_distances(x.astype(np.float64), points))
-        self._to_linear = np.sqrt(linear, dtype=np.float32) * _linear_basis(x, seed)
-        self.rows = np.hstack([nearness @ self._to_gaussian, x @ self._to_linear], dtype=np.float32)
+        nearness = np.exp(-gamma * squared_distances(x, landmarks.astype(np.float32)))
+        self._slope, self._basis = np.sqrt(linear, dtype=np.float32), _linear_basis(x, seed)
+        straight = self._slope * (x if self._basis is None else x @ self._basis)
+        self.rows = np.hstack([nearness @ self._to_gaussian, straight], dtype=np.float32)
 
     def state(self, solutions: list[tuple[Array, Array]]) -> Arrays:
         """What `kernel_scores` needs to give the outputs of each of `solve`'s results in turn."""
@@ -64,7 +65,7 @@ class Design:
         return {
             "landmarks": self._landmarks,
             "coefficients": self._to_gaussian @ gaussian,
-            "slopes": self._to_linear @ linear,
+            "slopes": self._slope * (linear if self._basis is None else self._basis @ linear),
             "bias": np.concatenate([bias for _, bias in solutions]),
             "gamma": np.asarray(self._gamma),
         }
@@ -83,17 +84,25 @@ def solve(
     A difference between the outputs for one visit's variants costs `steadiness` times as much as
     an error does. At 1, the variants are rows like any other.
     """
+    if variants > 1:
+        blocks = rows.reshape(variants, -1, rows.shape[1])
+        visits = blocks.mean(axis=0)
+        rows = (visits + np.float32(np.sqrt(steadiness)) * (blocks - visits)).reshape(rows.shape)
+    scaled, wanted, centre, mean = _centred(rows, targets, weights)
+    if len(scaled) < scaled.shape[1]:
+        slopes = scaled.T @ _penalised(scaled @ scaled.T, wanted, penalty)
+    else:
+        slopes = _penalised(scaled.T @ scaled, scaled.T @ wanted, penalty)
+    return slopes.astype(np.float64), mean - centre @ slopes
+
+
+def _penalised(gram: Array, right: Array, penalty: float) -> Array:
     from scipy.linalg import cho_factor, cho_solve
 
-    blocks = rows.reshape(variants, -1, rows.shape[1])
-    visits = blocks.mean(axis=0)
-    stretched = (visits + np.float32(np.sqrt(steadiness)) * (blocks - visits)).reshape(rows.shape)
-    scaled, wanted, centre, mean = _centred(stretched, targets, weights)
-    gram = (scaled.T @ scaled).astype(np.float64)
     # Single precision leaves errors of about this size, which must not outweigh the penalty.
-    gram[np.diag_indices_from(gram)] += penalty + 1e-6 * gram.diagonal().max()
-    slopes = cho_solve(cho_factor(gram, overwrite_a=True), scaled.T @ wanted)
-    return slopes, mean - centre @ slopes
+    gram[np.diag_indices_from(gram)] += penalty + 1e-6 * gram.trace()
+    factor = cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    return np.asarray(cho_solve(factor, right, check_finite=False))
 
 
 def likeliest_penalty(rows: Array, targets: Array, weights: Array) -> float:
@@ -127,10 +136,10 @@ def _whitener(gram: Array) -> Array:
     return np.asarray(solve_triangular(root, identity, lower=True).T)
 
 
-def _linear_basis(x: Array, seed: int) -> Array:
-    """Orthonormal columns: every direction, or the likeliest few."""
+def _linear_basis(x: Array, seed: int) -> Array | None:
+    """Orthonormal columns for the likeliest directions; None if there is room for all."""
     if x.shape[1] <= _MAX_LINEAR:
-        return np.eye(x.shape[1], dtype=np.float32)
+        return None
     points = x if len(x) <= _MAX_LINEAR else blends(x, _MAX_LINEAR, seed + 1)
     wide = points.astype(np.float64)
     return np.asarray(points.T @ _whitener(wide @ wide.T).astype(np.float32))
