@@ -70,6 +70,21 @@ stages:
       metrics:
         - stages/scores/${key}.json
 
+  # `python -m src.stage ship ready` then puts its model in the package.
+  ready:
+    cmd:
+      - >-
+        VOXPATH_DATA=stages/corpus ${python} -m src.train +experiment=ready
+        ${pipeline.ready.overrides}
+      - ${python} -m src.stage scores ready
+    deps: [stages/corpus/pvqd, stages/corpus/svd, conf, src/voxpath, requirements.lock]
+    params: *params
+    outs:
+      - results/ready: {persist: true}
+      - stages/scores/ready.sha256
+    metrics:
+      - stages/scores/ready.json
+
   leaky:
     foreach: ${pipeline.leaky}
     do:
@@ -162,5 +177,6 @@ plots:
   - results/svd_edema_female/roc.csv: *roc
   - results/svd_edema_speech/roc.csv: *roc
   - results/svd_attractor/roc.csv: *roc
+  - results/pvqd_ratings/roc.csv: *roc
   - results/svd_to_voiced/roc.csv: *roc
   - results/svd_and_voiced/roc.csv: *roc

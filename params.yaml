@@ -24,9 +24,12 @@ decision:
 pipeline:
   demo:
     overrides: ""
+  ready:
+    overrides: decision.prevalence=0.2
   corpora:
     svd: {utterances: a_n phrase}
     voiced: {utterances: a_n}
+    pvqd: {utterances: a speech}
   runs:
     svd_multiclass: {corpus: svd, overrides: ""}
     svd_binary: {corpus: svd, overrides: ""}
@@ -38,6 +41,7 @@ pipeline:
     svd_edema_speech: {corpus: svd, overrides: ""}
     svd_attractor: {corpus: svd, overrides: ""}
     svd_dimensions: {corpus: svd, overrides: ""}
+    pvqd_ratings: {corpus: pvqd, overrides: ""}
   pooled:
     svd_to_voiced: {overrides: ""}
     svd_and_voiced: {overrides: ""}

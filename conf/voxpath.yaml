@@ -20,6 +20,7 @@ utterances: [a_n]
 task:
   ratings: null # all that the corpus has
   gaps: false # keep visits that lack some of the utterances
+limits: [] # sentences for the report and the model cards
 protocol: honest # "paper" adds each paper's own leaky protocol, and saves no model
 jobs: -1 # every core
 versioned: # what earlier stages of dvc.yaml wrote

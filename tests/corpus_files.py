@@ -4,6 +4,9 @@ import io
 import zipfile
 from pathlib import Path
 
+import openpyxl
+import soundfile
+
 from tests.helpers import nsp_bytes, vowel
 
 SVD_HEADER = (
@@ -90,3 +93,31 @@ def zipped(members):
         for name, data in members.items():
             opened.writestr(name, data)
     return archive.getvalue()
+
+
+def workbook(header, rows):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for row in (header, *rows):
+        book.active.append(row)
+    book.save(data)
+    return data.getvalue()
+
+
+def pvqd_members():
+    """With the real sheets' quirks: ST for SJ, a summary row, and a recording without ratings."""
+    audio = io.BytesIO()
+    soundfile.write(audio, vowel(seconds=0.2), 16_000, format="WAV")
+    members = dict.fromkeys(
+        ("BL01 ENSS.wav", "SJ7001.wav", "PT002_E_NSS.wav", "LA9001.wav"), audio.getvalue()
+    )
+    header = ["File", *(f"Rater {r} Time {t}" for r in (1, 2, 3, 4) for t in (1, 2))]
+
+    def sheet(*ratings):
+        names = ("BL01", "ST7001 ENSS", "PT002", "Average")
+        return workbook(header, [(name, *each) for name, each in zip(names, ratings, strict=True)])
+
+    members["grbas_grade_only.xlsx"] = sheet((0, 0, 1, 1), (1, 1, 1, 1), (1, 1, 1, 0), (9,))
+    for scale in ("severity", "roughness", "breathiness", "strain"):
+        members[f"cape_v_{scale}_only.xlsx"] = sheet((0, 10, 20), (60, 70), (30,), (50,))
+    people = [("BL01", "F", 31), ("SJ7001", "Male", "N/A")]
+    return members | {"Demographics.xlsx": workbook(("Participant ID ", "Gender", "Age"), people)}

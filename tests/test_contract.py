@@ -12,10 +12,14 @@ from tests.helpers import ALL_METHODS, SMALL, read_csv, small_methods, voxpath_c
 from voxpath.arrays import part
 from voxpath.cache import Cache
 from voxpath.cli.config import compose
+from voxpath.detector.heads import heads_of
+from voxpath.detector.targets import Classes
 from voxpath.evaluation import outer
 from voxpath.evaluation.folds import plan_folds
 from voxpath.evaluation.results import read_results
+from voxpath.evaluation.variants import training_variants
 from voxpath.experiment.run import set_up
+from voxpath.methods.base import Rows
 from voxpath.training.train import restore, train
 
 every_method = pytest.mark.parametrize("name", ALL_METHODS)
@@ -32,11 +36,15 @@ def prepared(project, encoder, name):
 @every_method
 def test_alone_in_a_batch_and_reloaded_in_a_fresh_process(prepared, project, name):
     method, settings, dataset = prepared
-    rows, visit = dataset.rows, dataset.visits[3]
-    trained = train(
-        method, rows, dataset.y, dataset.speakers, settings.recipe, Cache(Path("cache"))
-    )
-    fitted = restore(method, trained)
+    head = heads_of(method, dataset.needs, dataset.analysis)[0]
+    method, target = head.method(method, dataset.needs), Classes(settings.decision)
+    blocks = [
+        dataset.rows_of(method.extractors(), head.utterances, variant)
+        for variant in training_variants(method, head)
+    ]
+    rows, visit = blocks[0], dataset.visits[3]
+    given = (Rows.stack(blocks), dataset.y, dataset.speakers, settings.recipe, Cache(Path("cache")))
+    fitted = restore(method, train(method, target, *given))
     batch = fitted.score(fitted.transform(rows))
     for i in (0, 3, 20):
         assert fitted.score(fitted.transform(rows.subset([i])))[0] == pytest.approx(
@@ -46,7 +54,8 @@ def test_alone_in_a_batch_and_reloaded_in_a_fresh_process(prepared, project, nam
     (result,) = json.loads(
         voxpath_cli("predict", model, visit.recordings["a_n"], *traits, "--format", "json").stdout
     )
-    expected = fitted.decide(batch, settings.decision).probabilities[3]
+    expected = fitted.answer(target, batch, fitted.doubts(fitted.transform(rows)))
+    expected = expected["probabilities"][3]
     assert list(result["probabilities"].values()) == pytest.approx(expected, abs=1e-4)
 
 
@@ -69,9 +78,11 @@ def test_test_audio_and_labels_leave_the_model_unchanged(prepared, monkeypatch, 
         for row in test:
             visits[row] = visits[test[0]]
     outer.cross_validate({name: method}, dataset, one_fold, settings.recipe, Cache(Path("second")))
-    before, after = (part("fitted", model) for model in (models[0], models[2]))
-    assert before.keys() == after.keys()
-    assert all(np.array_equal(before[key], after[key]) for key in before)
+    half = len(models) // 2
+    for first, second in zip(models[:half], models[half:], strict=True):  # every head's fits
+        before, after = part("fitted", first), part("fitted", second)
+        assert before.keys() == after.keys()
+        assert all(np.array_equal(before[key], after[key]) for key in before)
 
 
 def test_one_worker_equals_two_and_a_warm_cache_a_cold_one(project, encoder):
@@ -89,8 +100,9 @@ def test_one_worker_equals_two_and_a_warm_cache_a_cold_one(project, encoder):
 
 
 @pytest.mark.parametrize("name", ["svm"])
-def test_inner_folds_never_score_a_speaker_that_they_fitted(prepared, name):
-    """The method here sees only each visit's speaker, and records whom it fits and scores."""
+@pytest.mark.parametrize("variants", [1, 3])
+def test_inner_folds_never_score_a_speaker_that_they_fitted(prepared, name, variants):
+    """The method here sees only each row's speaker, and records whom it fits and scores."""
     _, settings, dataset = prepared
     speakers = np.arange(len(dataset.y)) // 3
     seen = []
@@ -99,7 +111,7 @@ def test_inner_folds_never_score_a_speaker_that_they_fitted(prepared, name):
         space, objectives = {}, {}
         hears_age = staticmethod(lambda: False)
         learn_transform = exhibits = staticmethod(lambda *_: {})
-        transform = staticmethod(lambda *_: speakers[:, None].astype(float))
+        transform = staticmethod(lambda *_: np.tile(speakers, variants)[:, None] * 1.0)
         prepare = staticmethod(lambda problems, cache: problems)
         fit = staticmethod(lambda problem: {"speakers": problem.x[:, 0]})
 
@@ -109,7 +121,8 @@ def test_inner_folds_never_score_a_speaker_that_they_fitted(prepared, name):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("voxpath.training.train.replace", lambda method, **_: method)
-        train(Spy(), dataset.rows, dataset.y, speakers, settings.recipe, Cache(Path("cache")))
+        rows, target = Rows.stack([dataset.rows] * variants), Classes(settings.decision)
+        train(Spy(), target, rows, dataset.y, speakers, settings.recipe, Cache(Path("cache")))
     assert len(seen) == settings.cv.inner_folds
     assert all(fitted and scored and not fitted & scored for fitted, scored in seen)
     assert set.union(*(scored for _, scored in seen)) == set(speakers)

@@ -12,6 +12,7 @@ from tests import corpus_files
 from tests.corpus_files import SVD_TABLE, write, zipped
 from tests.helpers import free_port, voxpath_cli
 from voxpath.corpora import download
+from voxpath.corpora.pvqd import Pvqd
 from voxpath.corpora.svd import Svd
 from voxpath.corpora.voiced import Voiced
 from voxpath.errors import CorpusError
@@ -103,6 +104,34 @@ def test_part_of_a_corpus_is_never_taken_for_the_whole(mirror, fault, message):
     mirror.requests.clear()
     assert corpus.load(["a_n"]).visits
     assert [name for name, _ in mirror.requests if name.endswith("zip")] == ["other.zip"]
+
+
+def test_pvqd_is_fetched_and_read_with_its_ratings(mirror):
+    members = corpus_files.pvqd_members() | {"Introduction.pdf": b"not wanted"}
+    files = [
+        {
+            "filename": name,
+            "size": len(data),
+            "content_details": {
+                "download_url": f"{mirror.url}/file{i}",
+                "sha256_hash": hashlib.sha256(data).hexdigest(),
+            },
+        }
+        for i, (name, data) in enumerate(members.items())
+    ]
+    mirror.files |= {f"file{i}": data for i, data in enumerate(members.values())}
+    mirror.files["pvqd"] = json.dumps({"files": files}).encode()
+    listing = Pvqd(f"{mirror.url}/pvqd").load(["a", "speech"])
+    assert visible_files() == {f"data/pvqd/{name}" for name in corpus_files.pvqd_members()}
+    assert [(e.visit, e.reason) for e in listing.excluded] == [("LA9001", "no ratings")]
+    assert {
+        v.id: (v.site, v.sex, v.labelled, v.diagnoses, v.ratings["severity"])
+        for v in listing.visits
+    } == {
+        "BL01": ("BL", "f", True, (), 10),
+        "PT002": ("PT", "", False, (), 30),
+        "SJ7001": ("SJ", "m", True, ("dysphonic",), 65),
+    }
 
 
 def test_voiced_is_fetched_when_it_is_missing(mirror):

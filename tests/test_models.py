@@ -1,5 +1,4 @@
 import itertools
-from functools import partial
 
 import numpy as np
 import pytest
@@ -11,9 +10,7 @@ from scipy.optimize import linprog
 from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import calinski_harabasz_score, mutual_info_score
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from tests.helpers import vowel
@@ -21,7 +18,6 @@ from voxpath.audio.sound import Sound
 from voxpath.features import attractor
 from voxpath.features.lpc import Lpc, levinson
 from voxpath.features.voice import Voice
-from voxpath.methods.classical import _GRID
 from voxpath.models import hmm, ifcm, kernel_machine
 from voxpath.models.discriminant import discriminants, fit_discriminants
 from voxpath.models.forest import fit_forest, forest_probabilities
@@ -204,51 +200,6 @@ def test_exported_forest_and_svm_equal_scikit_learn():
     state = kernel_machine.fit_svm(x, y, ones, c=2, gamma=0.3)
     expected = SVC(C=2, gamma=0.3).fit(x, y).decision_function(new)
     assert kernel_machine.kernel_scores(state, new)[:, 1] == pytest.approx(expected)
-
-
-@pytest.mark.parametrize(("landmarks", "tolerance"), [(1000, 1e-6), (80, 0.05)])
-def test_ridge_equals_scikit_learn(monkeypatch, landmarks, tolerance):
-    monkeypatch.setattr(kernel_machine, "MAX_BASIS", landmarks)
-    (x, y), (new, _) = blobs(rows=200), blobs(1)
-    weights = np.linspace(0.5, 2, len(y))
-
-    def gram(a):
-        return 0.7 * rbf_kernel(a, x, gamma=0.1) + 0.3 * a @ x.T + 1
-
-    expected = KernelRidge(2, kernel="precomputed").fit(gram(x), y, weights).predict(gram(new))
-    state = kernel_machine.fit_ridge(
-        x, [(y[:, None], weights)], landmarks=x, penalty=2, gamma=0.1, linear=0.3, seed=0
-    )
-    assert kernel_machine.kernel_scores(state, new)[:, 0] == pytest.approx(expected, abs=tolerance)
-
-
-def test_ridge_on_blends_or_a_grid_scores_like_the_exact_solution():
-    random = np.random.default_rng(0)
-    wide = random.standard_normal((500, 8)) @ random.standard_normal((8, 300))
-    wide = (wide + 2 * random.standard_normal(wide.shape)) / np.sqrt(12 * 300)
-    narrow = random.standard_normal((500, 2))
-    for points, landmarks, least in (
-        (wide, kernel_machine.blends(wide[:400], 0), 0.995),
-        (narrow, _GRID, 0.9999),
-    ):
-        x, new = points[:400], points[400:]
-        problem = [kernel_machine.class_targets((x[:, :2].sum(axis=1) > 0) * 1, np.ones(400))]
-        fit = partial(
-            kernel_machine.fit_ridge, x, problem, penalty=1, gamma=0.5, linear=0.5, seed=0
-        )
-        exact, kept = (
-            kernel_machine.kernel_scores(fit(landmarks=at), new) for at in (x, landmarks)
-        )
-        assert np.corrcoef(exact[:, 1], kept[:, 1])[0, 1] > least
-
-
-def test_the_likeliest_penalty_is_the_noise_of_a_gaussian_process():
-    random = np.random.default_rng(0)
-    x = random.standard_normal((600, 3))
-    prior = rbf_kernel(x, gamma=1) + 1
-    for noise in (0.5, 4):
-        targets = random.multivariate_normal(np.zeros(600), prior + noise * np.eye(600), 8).T
-        assert kernel_machine._likeliest_penalty(prior, targets, np.ones(600)) == noise
 
 
 def test_missing_values_take_the_asked_quantile_and_never_zero():

@@ -127,7 +127,9 @@ def test_private_runs_reach_the_results_page_and_are_pushed_only_on_request(remo
     only = {"runs": {}, "pooled": {}, "leaky": {}, "corpora": {}, "private": private}
     demo = {"overrides": " ".join([*SMALL[1:], "method=svm"])}
     edit_params(lambda params: params["pipeline"].update(only, demo=demo))
-    assert {"demo", "private_train@own", "comparison"} <= set(ran(dvc("repro")))
+    dvc("freeze", "ready")  # it needs the open corpora
+    stages_run = ran(dvc("repro", "demo", "private_train", "comparison"))
+    assert {"demo", "private_train@own", "comparison"} <= set(stages_run)
     assert len(list(Path("../recordings").iterdir())) == 12
     assert ran(dvc("repro", "private_train@own")) == ["private_corpus@own"]
     page = Path("results/summary/results.html").read_text()

@@ -90,7 +90,9 @@ def test_no_row_of_a_ridge_model_is_a_persons(project, name):
     setup = set_up(compose(SMALL))
     setup.methods.update(own=model.fitted.method)
     people = model.fitted.transform(setup.hear(Cache(project / ".voxpath-cache")).rows)
-    stored = np.vstack([arrays["model.landmarks"], arrays["model.slopes"].T])
+    own = model.fitted.arrays
+    stored = np.vstack([own["model.landmarks"], own["model.slopes"].T])
+    people = people[:, : stored.shape[1]]  # the rest are estimates of the recording's quality
     # Not even the best combination of all that is stored gives a person's row.
     fit = np.linalg.lstsq(stored.T, people.T)[0].T @ stored
     assert (np.linalg.norm(people - fit, axis=1) > 0.1 * np.linalg.norm(people, axis=1)).all()

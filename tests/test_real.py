@@ -96,7 +96,7 @@ def test_training_on_one_corpus_and_testing_on_the_other(trained):
     results = trained("svd_to_voiced", "method=svm")
     card = voxpath.load_model(results.folder / "svm").card
     assert set(results.predictions["svm"]["corpus"]) == {"voiced"}
-    assert sum(card.visits.values()) == len(recordings("a_n")[0])
+    assert sum(card.visits.values()) + sum(card.refused.values()) == len(recordings("a_n")[0])
     assert card.analysis.rate_limit < 8000
 
 

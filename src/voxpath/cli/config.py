@@ -137,6 +137,9 @@ def _validate(config: DictConfig) -> Experiment:
         raise ConfigError(f"choose an experiment with +experiment=NAME: {', '.join(sorted(names))}")
     plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     del plain["pipeline"]  # read by DVC alone
+    for name in (path.stem for path in (ROOT / "conf/method").glob("*.yaml")):
+        if "kind" not in plain["methods"].get(name, {}):  # tuned by the experiment, but not chosen
+            plain["methods"].pop(name, None)
     if isinstance(plain["utterances"], str):
         plain["utterances"] = [plain["utterances"]]
     settings = parse(plain | {"out": plain["out"] or ""}, Experiment, "")

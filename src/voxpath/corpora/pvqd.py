@@ -82,6 +82,11 @@ class Pvqd(Corpus, frozen=True, tag="pvqd"):
                 site=speaker.rstrip("0123456789"),
             )
             listing.visits.append(visit)
+        rated = len(grades.keys() - {""})
+        if len(listing.visits) < 0.85 * rated:
+            listing.notes.append(
+                f"A subset of PVQD: {len(listing.visits)} of its {rated} speakers have the audio."
+            )
         return listing
 
     def destination(self, member: Path, utterances: Sequence[str]) -> str | None:

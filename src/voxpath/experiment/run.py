@@ -251,6 +251,7 @@ def _describe(setup: Setup, dataset: Dataset, ranked: list[str]) -> RunInfo:
             len(dataset.classes) == 2 and not settings.decision.costs.rejection_can_pay()
         ),
     }
+    notes = [note for note, applies in conditional.items() if applies]
     config = msgspec.to_builtins(settings) | {"methods": msgspec.to_builtins(setup.methods)}
     del config["tracking"]["uri"]  # it may hold a password
     return RunInfo(
@@ -266,7 +267,7 @@ def _describe(setup: Setup, dataset: Dataset, ranked: list[str]) -> RunInfo:
         seed=settings.seed,
         synthetic=synthetic,
         leaky=paper,
-        notes=[note for note, applies in conditional.items() if applies] + dataset.notes,
+        notes=notes + dataset.notes + settings.limits,
         config=config,
         labels=setup.dataset.labels,
         one_listener=one_listener(dataset.visits, dataset.scales),

@@ -49,6 +49,8 @@ class Experiment(Settings, frozen=True):
     jobs: Annotated[int, Meta(ge=-1)]
     dask_scheduler: str | None
     versioned: Versioned = Versioned()
+    limits: list[str] = []
+    """Sentences for the report and the model cards."""
 
     def __post_init__(self) -> None:
         if self.jobs == 0:

@@ -4,7 +4,7 @@ import numpy as np
 
 from voxpath.arrays import Array, Arrays, balanced_weights, squared_distances
 
-_MAX_LANDMARKS = 256
+_MAX_LANDMARKS = 128
 _ROWS_PER_LANDMARK = 4
 _LANDMARK_RADIUS = 0.6
 """As a share of a usual row's distance from the mean. Nearer landmarks are within reach of more rows."""
