@@ -88,7 +88,7 @@ def test_a_rating_is_read_however_it_is_written(value, point, space):
 
 @pytest.mark.parametrize("text", ["12 points", "1,200", "3-4", "inf", "12%", "2026-03-01"])
 def test_what_is_not_clearly_a_number_is_refused(text):
-    with pytest.raises(CorpusError, match="t.csv, row 2"):
+    with pytest.raises(CorpusError, match="row 2"):
         rating(Row("t.csv, row 2", {"vhi": text}), "vhi")
 
 

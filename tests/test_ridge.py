@@ -33,7 +33,7 @@ def test_the_primal_and_the_dual_equal_scikit_learn(columns):
     weights = np.linspace(0.5, 2, 60)
     slopes, bias = ridge.solve(x, y, weights, 3)
     expected = Ridge(3).fit(x, y, weights)
-    assert slopes.T == pytest.approx(expected.coef_, abs=1e-3)
+    assert slopes == pytest.approx(expected.coef_.T, abs=1e-3)
     assert bias == pytest.approx(expected.intercept_, abs=1e-3)
 
 

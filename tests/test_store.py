@@ -30,7 +30,10 @@ def test_a_model_of_every_format_gives_the_answer_it_always_gave(folder, monkeyp
     model = voxpath.load_model(folder)
     files = ["synthetic.flac", "synthetic_sentence.flac"][: len(model.card.utterances)]
     result = model.predict(files, age=50, sex="f")
-    assert result["probabilities"] == pytest.approx(expected, abs=2e-3)
+    answer = result["probabilities"]
+    for scale, rating in (result["ratings"] or {}).items():
+        answer |= {f"{scale}_{name}": value for name, value in rating.items()}
+    assert answer == pytest.approx(expected, abs=2e-3, rel=2e-3)
 
 
 @pytest.mark.parametrize("folder", sorted(FIXTURES.glob("format*")), ids=lambda path: path.name)

@@ -17,8 +17,10 @@ from voxpath.audio.read import read
 from voxpath.errors import ConfigError, ModelError
 from voxpath.features import acoustic, extractor
 from voxpath.features.embedding import Embedding
-from voxpath.features.voice import Voice
+from voxpath.features.voice import Analysis, Voice
+from voxpath.hearing.session import SessionExtractor, listen
 from voxpath.methods import ridge
+from voxpath.parts import Part
 
 FIXTURES = ROOT / "tests/fixtures"
 VOWEL = FIXTURES / "synthetic.flac"
@@ -31,7 +33,12 @@ def test_every_registered_version_gives_the_output_it_always_gave():
     assert set(stored) == {f"{kind}-{version}" for kind, version in extractor.REGISTERED}
     settings = {"Embedding": {"model": str(FIXTURES / "synthetic/encoder"), "precision": "float32"}}
     for (kind, version), build in extractor.REGISTERED.items():
-        output = build(**settings.get(kind, {}))(Voice(read(VOWEL)))
+        built = build(**settings.get(kind, {}))
+        if isinstance(built, SessionExtractor):
+            with listen(FIXTURES / "synthetic_session.flac", Analysis(), Part()) as session:
+                output = built.of_session(session)
+        else:
+            output = built(Voice(read(VOWEL)))
         expected = safetensors.numpy.load_file(stored[f"{kind}-{version}"])
         assert output.keys() == expected.keys()
         for key, array in expected.items():
