@@ -60,7 +60,9 @@ def damaged_model(source):
     files = {name: (source / name).read_bytes() for name in (store.CARD, store.WEIGHTS)}
     card, arrays = json.loads(files[store.CARD]), safetensors.numpy.load(files[store.WEIGHTS])
     if (kind := chance.random()) < 0.4:
-        damage_json(chance.choice([card, card["method"]]))
+        heads = card.get("heads", [])  # format 1 has one method, and no heads
+        methods = [method for head in heads for method in head["methods"].values()]
+        damage_json(chance.choice([card, *heads[:1], *(methods[:2] or [card["method"]])]))
         files[store.CARD] = json.dumps(card).encode()
     elif kind < 0.9:
         key = chance.choice(sorted(arrays))

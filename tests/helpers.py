@@ -21,7 +21,8 @@ from voxpath.audio.sound import resample
 from voxpath.audio.synthesis import synthesise_vowel
 
 ROOT = Path(__file__).resolve().parents[1]
-ALL_METHODS = sorted(path.stem for path in (ROOT / "conf/method").glob("*.yaml"))
+# `avqi` needs speech, which the demo corpus lacks. test_ratings.py covers it.
+ALL_METHODS = sorted({path.stem for path in (ROOT / "conf/method").glob("*.yaml")} - {"avqi"})
 SMALL = (
     "+experiment=demo",
     "corpus.speakers=42",
@@ -40,7 +41,8 @@ def small_methods(names, encoder=None):
         "cgan_fcm": ["gan_steps=30"],
         "random_forest": ["trees=10"],
         "hmm_dissimilarity": ["words=32"],
-        "embedding": [f"encoder.model={encoder}"],
+        "acoustic": ["copies=1"],
+        "embedding": [f"encoder.model={encoder}", "copies=1", "heads=false"],
     }
     settings = [f"methods.{name}.{each}" for name in names for each in quick.get(name, [])]
     return [f"method=[{','.join(names)}]", *settings]

@@ -79,7 +79,7 @@ def test_any_degraded_sound_keeps_its_length_and_stays_finite(seed, length, rate
 
 def test_the_tested_conditions_have_a_fault_that_no_copy_has(monkeypatch):
     heard, clean = [], vowel(seconds=0.3).astype(np.float32)
-    monkeypatch.setattr(effects, "clatter", lambda n, *_, **__: heard.append(n) or np.ones(n))
+    monkeypatch.setattr(effects, "clatter", lambda n, *_, **__: heard.append(n) or clean[:n])
     for seed in range(40):
         conditions.degrade(clean, RATE, clean.var(), "copy", random(seed))
     assert not heard

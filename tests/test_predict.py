@@ -27,8 +27,11 @@ def model(project):
 
 
 @pytest.mark.parametrize("name", UNUSABLE)
-def test_what_cannot_be_judged_is_refused(model, name):
+def test_what_cannot_be_judged_is_refused(project, model, name):
     samples, rate, cause = UNUSABLE[name]
+    if cause == "bandwidth":  # unless the model has a head for it
+        assert model.predict(samples, rate=rate)["head"] == "vowel, telephone band"
+        model = voxpath.load_model(project / "results/demo/svm")
     result = model.predict(samples, rate=rate)
     assert (result["decision"], result["predicted"], result["probabilities"]) == (
         "refused",

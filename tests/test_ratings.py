@@ -11,7 +11,16 @@ from hypothesis import strategies as st
 from scipy.stats import pearsonr
 
 import voxpath
-from tests.helpers import read_csv, tracked_runs, vowel, voxpath_cli, write_sheet
+from tests.helpers import (
+    read_csv,
+    sentence,
+    spliced,
+    tracked_runs,
+    train_own,
+    vowel,
+    voxpath_cli,
+    write_sheet,
+)
 from voxpath.corpora.own import Own
 from voxpath.corpora.ratings import rating, scale_names
 from voxpath.corpora.snapshot import read_snapshot, write_snapshot
@@ -67,7 +76,7 @@ def test_intervals_cover_nine_in_ten_of_mild_and_of_severe_voices(growth):
 def test_an_interval_holds_its_value_and_stays_on_the_scale(score):
     y = np.linspace(0, 100, 30)[:, None]
     state = fit_intervals(y[::-1] / 5 + 0.7 * y, y, limits_of(["severity"], y), 30)
-    value, low, high = intervals(state, np.array([[score]])).ravel()
+    value, low, high = intervals(state, np.array([[grade]])).ravel()
     assert 0 <= low <= value <= high <= 100 and low < high
 
 
@@ -157,3 +166,19 @@ def test_shuffled_ratings_fall_to_chance_and_other_methods_are_refused(rated, mo
     assert results.metrics["acoustic"]["vhi_10_r"] < 0.3
     with pytest.raises(ConfigError, match="svm cannot predict ratings"):
         voxpath.train(*options, "method=[acoustic,svm]")
+
+
+def test_avqi_predicts_by_the_least_squares_line_through_the_training_speakers():
+    random, rows = np.random.default_rng(0), []
+    for i in range(8):
+        tasks = [vowel(110 + 9 * i, 24_000, seed=i, hnr_db=26 - 2 * i), sentence(24_000, seed=i)]
+        session = spliced(*(x + random.normal(0, 2e-3, len(x)) for x in tasks), rate=24_000)
+        soundfile.write(f"{i}.wav", session, 24_000)
+        rows.append((f"{i}.wav", f"P{i}", 30 + 5 * i + 4 * (i % 3)))
+    options = ("method=avqi", "corpus.ratings=[grade]")
+    table = train_own(rows, *options, header=("file", "speaker", "grade")).predictions["avqi"]
+    index = np.array([voxpath.measure(f"{name[1:]}.wav")["avqi"] for name in table["speaker"]])
+    for tested in (table["fold"] == 0, table["fold"] == 1):
+        line = np.polyfit(index[~tested], table["grade"][~tested], 1)
+        expected = np.polyval(line, index[tested]).clip(0)
+        assert table["predicted_grade"][tested] == pytest.approx(expected, abs=0.1)

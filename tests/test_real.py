@@ -11,6 +11,7 @@ import voxpath
 from tests import praat
 from tests.helpers import egg, encode, read_csv, spliced, train_own, voxpath_cli
 from tests.unusable import RATE, unusable_sounds
+from voxpath.audio import effects
 from voxpath.audio.read import read
 from voxpath.audio.sound import resample
 from voxpath.corpora.svd import Svd
@@ -80,6 +81,7 @@ def test_accuracy_on_unseen_speakers(binary, trained):
     assert binary.metrics["cgan_ifcm"]["uar"] >= 0.74
     acoustic = binary.metrics["acoustic"]
     assert acoustic["auc"] >= 0.92 and acoustic["matched_auc"] >= 0.86
+    assert acoustic["office_uar"] >= 0.8 and acoustic["home_uar"] >= 0.75
     paralysis = trained("svd_paralysis_male", "method=lpc_linear").metrics["lpc_linear"]
     assert paralysis["uar"] >= 0.77 and paralysis["cost"] < paralysis["cost_without_reject"]
     assert trained("svd_edema_female", "method=lpc_linear").metrics["lpc_linear"]["uar"] >= 0.68
@@ -135,10 +137,11 @@ def test_refusals(binary):
     sentences = model.predict_many(recordings("phrase")[0][::5])
     assert np.mean([result["decision"] == "refused" for result in sentences]) > 0.98
     sound = read(files[0])
-    for name, (samples, rate, _) in unusable_sounds(
+    for name, (samples, rate, cause) in unusable_sounds(
         resample(sound.samples, sound.rate, RATE)
     ).items():
-        assert model.predict(samples, rate=rate)["decision"] == "refused", name
+        head = "vowel, telephone band" if cause == "bandwidth" else None
+        assert model.predict(samples, rate=rate)["head"] == head, name
 
 
 @pytest.mark.parametrize("utterance", ["a_n", "phrase"])
@@ -215,5 +218,28 @@ def test_real_vowels_keep_their_answer_in_a_session_and_beside_an_egg(binary):
         contact = egg(voxpath.measure(file)["f0_hz"] or 150, len(a), rate)
         alone = model.predict(file)["probabilities"]["healthy"]
         for changed in (spliced(speech, a, a, rate=rate), np.column_stack([contact, a / 3])):
-            moves.append(abs(model.predict(changed, rate=rate)["probabilities"]["healthy"] - alone))
+            after = model.predict(changed, rate=rate)
+            assert after["head"] or "--channel" in after["reason"]
+            moves.append(abs(after["probabilities"]["healthy"] - alone) if after["head"] else 1)
     assert np.percentile(moves, 90) < 0.03
+
+
+def test_ready_takes_healthy_vowels_from_peoples_own_devices(corpora):
+    if not (corpora / "coswara/vowel-a").is_dir():
+        pytest.skip("needs coswara/ in VOXPATH_DATA")
+    results = voxpath.load_model("ready").predict_many([corpora / "coswara/vowel-a"])
+    decisions = np.array([result["decision"] for result in results])
+    share = {name: np.mean(decisions == name) for name in ("refused", "pathological", "healthy")}
+    print("Coswara", len(decisions), share)
+    assert share["refused"] <= 0.1 and share["pathological"] <= 0.2 and share["healthy"] >= 0.3
+
+
+def test_ready_never_calls_a_healthy_voice_in_heavy_noise_disordered():
+    ready, (files, healthy) = voxpath.load_model("ready"), recordings("a_n")
+    random, decisions = np.random.default_rng(0), []
+    for file in np.array(files)[healthy][::10]:
+        sound = read(file)
+        noise = effects.noise(len(sound.samples), sound.rate, random, tilt_db=-3, ripple_db=0)
+        noisy = effects.mixed(sound.samples, noise, sound.samples.var() / 4)
+        decisions.append(ready.predict(noisy, rate=sound.rate)["decision"])
+    assert "pathological" not in decisions and "refer" in decisions
