@@ -72,18 +72,18 @@ stages:
 
   # `python -m src.stage ship ready` then puts its model in the package.
   ready:
-    cmd:
-      - >-
-        VOXPATH_DATA=stages/corpus ${python} -m src.train +experiment=ready
-        ${pipeline.ready.overrides}
-      - ${python} -m src.stage scores ready
-    deps: [stages/corpus/pvqd, stages/corpus/svd, conf, src/voxpath, requirements.lock]
-    params: *params
-    outs:
-      - results/ready: {persist: true}
-      - stages/scores/ready.sha256
-    metrics:
-      - stages/scores/ready.json
+    foreach: ${pipeline.shipped}
+    do:
+      cmd:
+        - VOXPATH_DATA=stages/corpus ${python} -m src.train +experiment=${key} ${item.overrides}
+        - ${python} -m src.stage scores ${key}
+      deps: [stages/corpus, conf, src/voxpath, requirements.lock]
+      params: *params
+      outs:
+        - results/${key}: {persist: true}
+        - stages/scores/${key}.sha256
+      metrics:
+        - stages/scores/${key}.json
 
   leaky:
     foreach: ${pipeline.leaky}

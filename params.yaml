@@ -24,8 +24,6 @@ decision:
 pipeline:
   demo:
     overrides: ""
-  ready:
-    overrides: decision.prevalence=0.2
   corpora:
     svd: {utterances: a_n phrase}
     voiced: {utterances: a_n}
@@ -45,6 +43,8 @@ pipeline:
   pooled:
     svd_to_voiced: {overrides: ""}
     svd_and_voiced: {overrides: ""}
+  shipped:
+    ready: {overrides: decision.prevalence=0.2}
   # The same experiments under their papers' own, leaky protocols.
   leaky:
     svd_multiclass: {method: cgan_ifcm}

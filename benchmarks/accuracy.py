@@ -11,7 +11,18 @@ from voxpath import metrics
 from voxpath.cli.config import compose
 from voxpath.experiment.run import set_up
 
-HEADER = ("Task", "Method", "UAR", "AUC", "Matched AUC", "UAR, surest 70%")
+HEADER = (
+    "Task",
+    "Method",
+    "UAR",
+    "AUC",
+    "Matched AUC",
+    "UAR, surest 70%",
+    "UAR, office",
+    "UAR, home",
+)
+KEYS = ("uar", "auc", "matched_auc", "uar_at_70", "office_uar", "home_uar")
+HEADED = ("acoustic", "embedding")
 TASKS = {
     "`svd_binary`, `a_n`": ("+experiment=svd_binary", "method=[acoustic,embedding,cgan_ifcm]"),
     "`svd_binary`, `phrase`": (
@@ -30,17 +41,18 @@ def rows():
     for task, overrides in TASKS.items():
         dataset, figures = set_up(compose(overrides)).dataset, defaultdict(list)
         files = {visit.id: visit.recordings[dataset.utterances[0]] for visit in dataset.visits}
+        # The other heads change none of these figures.
+        one_head = [f"methods.{name}.heads=false" for name in HEADED if name in overrides[-1]]
         for seed in range(3):
-            results = voxpath.train(*overrides, f"seed={seed}")
+            results = voxpath.train(*overrides, *one_head, f"seed={seed}")
             for name, values in results.metrics.items():
-                figures[f"`{name}`"].append(
-                    [values[key] for key in ("uar", "auc", "matched_auc", "uar_at_70")]
-                )
+                figures[f"`{name}`"].append([values[key] for key in KEYS if key in values])
             table = results.predictions["demographics"]
             x = np.array([egemaps(files[visit]) for visit in table["visit"]])
             figures["eGeMAPS + SVM"].append(_peer(x, table))
         for name, values in sorted(figures.items(), key=lambda item: -np.mean(item[1], axis=0)[0]):
-            yield task, name, *(f"{value:.3f}" for value in np.mean(values, axis=0))
+            cells = [f"{value:.3f}" for value in np.mean(values, axis=0)]
+            yield task, name, *cells, *[""] * (len(KEYS) - len(cells))
 
 
 def _peer(x, table):

@@ -8,6 +8,7 @@ import soundfile
 
 from benchmarks.timing import VOXPATH, recordings, show, whole_process
 from voxpath.audio.read import read
+from voxpath.corpora.pvqd import Pvqd
 from voxpath.corpora.svd import Svd
 
 HEADER = ("Command", "Input", "Time")
@@ -63,6 +64,12 @@ def rows():
         yield name, "5 min of audio", best(*command, "long.wav", repeats=1)
         if command[0] != "report":
             yield name, "2,000 vowels", best(*command, "many", repeats=1)
+    session = min(Pvqd().folder.glob("*.flac"))
+    yield (
+        "`predict ready`",
+        f"a session of {read(session).seconds:.0f} s",
+        best("predict", "ready", session),
+    )
     count = len(vowels) + len(recordings("svd", "phrase"))
     yield (
         "`fetch svd --from`",

@@ -154,14 +154,15 @@ def _encoder():
 
 
 def _experiments():
-    def cold(name, experiment, method):
+    def cold(name, experiment, method, *overrides):
         Path(name).mkdir()
-        return whole_process(
-            *VOXPATH, "train", f"+experiment={experiment}", f"method={method}", cwd=name
-        )
+        options = (f"+experiment={experiment}", f"method={method}", *overrides)
+        return whole_process(*VOXPATH, "train", *options, cwd=name)
 
     cold("compile", "demo", "[acoustic,ifcm]")
-    ours = cold("acoustic", "svd_binary", "acoustic")
+    robust = cold("robust", "svd_binary", "acoustic")
+    plainly = ("methods.acoustic.copies=0", "methods.acoustic.heads=false")
+    ours = cold("acoustic", "svd_binary", "acoustic", *plainly)
     table = read_results("acoustic/results/svd_binary").predictions["acoustic"]
     files = {visit.id: visit.recordings.get("a_n") for visit in Svd().list_visits(["a_n"]).visits}
     cells = zip(table["visit"], table["speaker"], table.y, table["fold"], strict=True)
@@ -175,11 +176,12 @@ def _experiments():
         ROOT / ".venv-peer/bin/python", "-m", "nkululeko.nkululeko", "--config", "nkululeko.ini"
     )
     yield (
-        "`svd_binary`, `acoustic`: files to score, cold cache",
+        "`svd_binary`, `acoustic` without copies or heads, cold cache",
         "Nkululeko, eGeMAPS + SVM",
         ours,
         theirs,
     )
+    yield "The same by default: ten variants of each file", "The same, on one", robust, theirs
     plain = "from benchmarks.plain_cgan_ifcm import main; main()"
     times = (
         cold("cgan", "svd_multiclass", "cgan_ifcm"),

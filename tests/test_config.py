@@ -40,7 +40,8 @@ def test_conf_and_params_never_set_the_same_key():
 def test_dvc_tracks_every_parameter_and_every_open_experiment():
     stages, pipeline = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"], PARAMS["pipeline"]
     assert set(stages["train"]["do"]["params"]) == set(PARAMS) - {"pipeline"}
-    runs = {"demo", "ready", *pipeline["runs"], *pipeline["pooled"], "svd_paralysis_speech"}
+    runs = {"demo", "svd_paralysis_speech"}
+    runs |= {name for group in ("runs", "pooled", "shipped") for name in pipeline[group]}
     assert runs == {name for name in EXPERIMENTS if not name.startswith(("meei", "own"))}
     for name, run in pipeline["runs"].items():
         settings = compose([f"+experiment={name}"])

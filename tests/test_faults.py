@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import voxpath
-from tests.helpers import (
+from tests.helpers import small_methods, (
     SMALL,
     background,
     command,
@@ -100,7 +100,7 @@ def test_sigterm_inside_a_lightning_fit_is_a_failure():
 def test_four_runs_at_once_on_a_fresh_store_and_cache():
     shutil.rmtree("data")
     processes = [
-        subprocess.Popen(command("train", *SMALL, f"method={name}"))
+        subprocess.Popen(command("train", *SMALL, *small_methods([name])))
         for name in ("svm", "lpc_linear", "acoustic", "chaos_knn")
     ]
     assert [process.wait(300) for process in processes] == [0] * 4

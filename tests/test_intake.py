@@ -8,7 +8,16 @@ import soundfile
 from scipy import signal
 
 import voxpath
-from tests.helpers import clinic, encode, read_csv, sentence, train_own, vowel, write_vowel
+from tests.helpers import (
+    clinic,
+    encode,
+    read_csv,
+    sentence,
+    small_methods,
+    train_own,
+    vowel,
+    write_vowel,
+)
 from voxpath.audio.read import read
 from voxpath.audio.sound import resample
 from voxpath.errors import CorpusError
@@ -53,7 +62,7 @@ def model_of(results, method="svm"):
 
 
 def test_upsampling_one_class_gives_nothing_away():
-    results = train_own(alike_voices(upsampled, count=40), "method=acoustic")
+    results = train_own(alike_voices(upsampled, count=40), *small_methods(["acoustic"]))
     assert model_of(results, "acoustic").card.analysis.rate_limit < 15_000
     assert results.metrics["acoustic"]["auc"] < 0.75
     assert "limited to" in " ".join(results.info.notes)

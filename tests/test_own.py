@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import voxpath
-from tests.helpers import read_csv, sentence, vowel, write_sheet, write_vowel
+from tests.helpers import read_csv, sentence, small_methods, vowel, write_sheet, write_vowel
 from voxpath.audio.sound import resample
 from voxpath.corpora.own import Columns, Own
 from voxpath.corpora.table import read_table
@@ -164,15 +164,17 @@ def test_several_utterances_of_one_visit():
         soundfile.write(f"v{i}-text.wav", sentence(f0=100 + 9 * i, seed=10 * i), 16_000)
         rows += [(f"v{i}-{u}.wav", i, ["healthy", "polyp"][i % 2], 1, u) for u in ("a", "text")]
     write_sheet("t.csv", ("file", "speaker", "label", "visit", "utterance"), rows)
-    methods = "method=[acoustic,ifcm,lpc_linear,hmm_dissimilarity,chaos_knn]"
+    methods = small_methods(["acoustic", "ifcm", "lpc_linear", "hmm_dissimilarity", "chaos_knn"])
     results = voxpath.train(
-        "+experiment=own", "corpus.table=t.csv", methods, "cv.folds=3", "search.trials=2", "jobs=1"
+        "+experiment=own", "corpus.table=t.csv", *methods, "cv.folds=3", "search.trials=2", "jobs=1"
     )
     assert results.info.visits == {"healthy": 6, "pathological": 6}
     model = voxpath.load_model("results/own/acoustic/model")
     a, other, text = model.predict_many(["v0-a.wav", "v1-a.wav", "v0-text.wav"])
     assert a["probabilities"] == text["probabilities"] is not None
-    assert "also needs text" in other["reason"]
+    assert a["head"] == "vowel + speech, full band" and other["head"] == "vowel, full band"
+    one_head = voxpath.load_model("results/own/ifcm")
+    assert "also needs text" in one_head.predict_many(["v1-a.wav"])[0]["reason"]
     by_sound = model.predict([Path(name).read_bytes() for name in ("v0-text.wav", "v0-a.wav")])
     assert by_sound["probabilities"] == pytest.approx(a["probabilities"], abs=1e-6)
     assert (

@@ -124,12 +124,10 @@ def test_private_runs_reach_the_results_page_and_are_pushed_only_on_request(remo
         "own": {"overrides": f"corpus.table=t.csv {QUICK}"},
         "meei_attractor": {"overrides": f"method=chaos_knn protocol=paper {quick}"},
     }
-    only = {"runs": {}, "pooled": {}, "leaky": {}, "corpora": {}, "private": private}
+    only = {group: {} for group in ("runs", "pooled", "shipped", "leaky", "corpora")}
     demo = {"overrides": " ".join([*SMALL[1:], "method=svm"])}
-    edit_params(lambda params: params["pipeline"].update(only, demo=demo))
-    dvc("freeze", "ready")  # it needs the open corpora
-    stages_run = ran(dvc("repro", "demo", "private_train", "comparison"))
-    assert {"demo", "private_train@own", "comparison"} <= set(stages_run)
+    edit_params(lambda params: params["pipeline"].update(only, demo=demo, private=private))
+    assert {"demo", "private_train@own", "comparison"} <= set(ran(dvc("repro")))
     assert len(list(Path("../recordings").iterdir())) == 12
     assert ran(dvc("repro", "private_train@own")) == ["private_corpus@own"]
     page = Path("results/summary/results.html").read_text()

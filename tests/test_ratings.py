@@ -76,7 +76,7 @@ def test_intervals_cover_nine_in_ten_of_mild_and_of_severe_voices(growth):
 def test_an_interval_holds_its_value_and_stays_on_the_scale(score):
     y = np.linspace(0, 100, 30)[:, None]
     state = fit_intervals(y[::-1] / 5 + 0.7 * y, y, limits_of(["severity"], y), 30)
-    value, low, high = intervals(state, np.array([[grade]])).ravel()
+    value, low, high = intervals(state, np.array([[score]])).ravel()
     assert 0 <= low <= value <= high <= 100 and low < high
 
 

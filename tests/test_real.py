@@ -21,6 +21,7 @@ from voxpath.features.fingerprint import Fingerprint, same_recordings
 from voxpath.features.voice import Voice
 
 pytestmark = pytest.mark.xdist_group("real")
+ONE_HEAD = "methods.acoustic.heads=false"
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +46,7 @@ def trained(once):
 
 @pytest.fixture
 def binary(trained):
-    return trained("svd_binary", "method=[acoustic,cgan_ifcm]")
+    return trained("svd_binary", "method=[acoustic,cgan_ifcm]", ONE_HEAD)
 
 
 def recordings(utterance):
@@ -89,7 +90,7 @@ def test_accuracy_on_unseen_speakers(binary, trained):
 
 def test_shuffled_labels_fall_to_chance(trained):
     results = trained(
-        "svd_binary", "method=[acoustic,ifcm,lpc_linear,svm]", "cv.shuffle_labels=true"
+        "svd_binary", "method=[acoustic,ifcm,lpc_linear,svm]", ONE_HEAD, "cv.shuffle_labels=true"
     )
     assert all(abs(metrics["uar"] - 0.5) < 0.07 for metrics in results.metrics.values())
 
@@ -137,11 +138,10 @@ def test_refusals(binary):
     sentences = model.predict_many(recordings("phrase")[0][::5])
     assert np.mean([result["decision"] == "refused" for result in sentences]) > 0.98
     sound = read(files[0])
-    for name, (samples, rate, cause) in unusable_sounds(
+    for name, (samples, rate, _) in unusable_sounds(
         resample(sound.samples, sound.rate, RATE)
     ).items():
-        head = "vowel, telephone band" if cause == "bandwidth" else None
-        assert model.predict(samples, rate=rate)["head"] == head, name
+        assert model.predict(samples, rate=rate)["decision"] == "refused", name
 
 
 @pytest.mark.parametrize("utterance", ["a_n", "phrase"])
@@ -169,7 +169,8 @@ def test_upsampled_healthy_voices_cannot_be_told_from_the_others():
             samples = resample(resample(samples, rate, 16_000), 16_000, rate)
         soundfile.write(f"{i}.wav", 0.8 * samples, rate)
         rows.append((f"{i}.wav", i, ["healthy", "patient"][i % 2]))
-    assert train_own(rows, "method=acoustic", "cv.folds=5").metrics["acoustic"]["uar"] < 0.65
+    options = ("method=acoustic", "methods.acoustic.copies=1", ONE_HEAD, "cv.conditions=false")
+    assert train_own(rows, *options, "cv.folds=5").metrics["acoustic"]["uar"] < 0.65
 
 
 @pytest.fixture

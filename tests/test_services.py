@@ -182,9 +182,6 @@ def test_the_wheel_works_outside_the_checkout(tmp_path_factory):
     ).stdout
     assert where.startswith(str(site))
     voxpath_cli("train", "+experiment=mine", *SMALL[1:], "method=svm", **installed)
-    assert (
-        "healthy"
-        in voxpath_cli(
-            "predict", "results/mine/svm/model", "data/demo/synthetic-001.wav", **installed
-        ).stdout
-    )
+    for model, heading in (("results/mine/svm/model", "p_healthy"), ("ready", "severity")):
+        done = voxpath_cli("predict", model, "data/demo/synthetic-001.wav", **installed)
+        assert heading in done.stdout

@@ -69,7 +69,7 @@ class Task(Settings, frozen=True):
     def classify(self, visit: Visit, utterances: Sequence[str]) -> int | str:
         """The index of the visit's class in `names`; -1 if it is only rated; or why it is left out."""
         lacking = [u for u in utterances if u not in visit.recordings]
-        if len(lacking) == len(utterances) or (lacking and not self.gaps):
+        if lacking and (not self.gaps or len(lacking) == len(utterances)):
             return f"no recording of {', '.join(lacking)}"
         if self.sex and visit.sex != self.sex:
             return f"the task is for sex {self.sex} only"
