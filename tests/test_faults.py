@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import voxpath
-from tests.helpers import small_methods, (
+from tests.helpers import (
     SMALL,
     background,
     command,

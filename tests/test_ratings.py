@@ -93,6 +93,7 @@ def test_one_listener_is_set_against_the_others_only():
 def test_a_rating_is_read_however_it_is_written(value, point, space):
     row = Row("here", {"vhi": f"{space}{value}{space}".replace(".", point)})
     assert rating(row, "vhi") == float(value)
+    assert rating(Row("here", {"vhi": f"{float(value):E}"}), "vhi") == float(value)
 
 
 @pytest.mark.parametrize("text", ["12 points", "1,200", "3-4", "inf", "12%", "2026-03-01"])

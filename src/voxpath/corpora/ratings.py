@@ -9,7 +9,7 @@ from voxpath.corpora.table import Row
 from voxpath.errors import CorpusError
 from voxpath.names import canonical
 
-_NUMBER = re.compile(r"-?(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d)?")
+_NUMBER = re.compile(r"-?(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?0?\d)?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _TAKEN = re.compile(
     r"file|speaker|label|visit|utterance|age|sex|start|end|channel|site|fold|repeat|head|corpus"
