@@ -9,7 +9,7 @@ import voxpath
 from benchmarks import peers
 from voxpath import metrics
 from voxpath.cli.config import compose
-from voxpath.experiment.run import set_up
+from voxpath.experiment.setup import set_up
 
 HEADER = (
     "Task",

@@ -16,7 +16,7 @@ from torch.nn.functional import softplus
 
 from benchmarks.peers import praat_sound, praat_voice_report
 from voxpath.cli.config import compose
-from voxpath.experiment.run import set_up
+from voxpath.experiment.setup import set_up
 from voxpath.metrics import tnr_tpr, uar
 from voxpath.splits import speaker_folds
 

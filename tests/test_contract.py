@@ -18,7 +18,7 @@ from voxpath.evaluation import outer
 from voxpath.evaluation.folds import plan_folds
 from voxpath.evaluation.results import read_results
 from voxpath.evaluation.variants import training_variants
-from voxpath.experiment.run import set_up
+from voxpath.experiment.setup import set_up
 from voxpath.methods.base import Rows
 from voxpath.training.train import restore, train
 
@@ -119,10 +119,11 @@ def test_inner_folds_never_score_a_speaker_that_they_fitted(prepared, name, vari
             seen.append((set(state["speakers"]), set(x[:, 0])))
             return np.column_stack([x[:, 0], -x[:, 0]])
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("voxpath.training.train.replace", lambda method, **_: method)
-        rows, target = Rows.stack([dataset.rows] * variants), Classes(settings.decision)
-        train(Spy(), target, rows, dataset.y, speakers, settings.recipe, Cache(Path("cache")))
+        def tuned(self, settings):
+            return self
+
+    rows, target = Rows.stack([dataset.rows] * variants), Classes(settings.decision)
+    train(Spy(), target, rows, dataset.y, speakers, settings.recipe, Cache(Path("cache")))
     assert len(seen) == settings.cv.inner_folds
     assert all(fitted and scored and not fitted & scored for fitted, scored in seen)
     assert set.union(*(scored for _, scored in seen)) == set(speakers)

@@ -79,7 +79,7 @@ def test_no_age_and_sex_can_be_read_from_the_demographics_model(project):
 def test_no_row_of_a_ridge_model_is_a_persons(project, name):
     from voxpath.cache import Cache
     from voxpath.cli.config import compose
-    from voxpath.experiment.run import set_up
+    from voxpath.experiment.setup import set_up
 
     folder = project / f"results/demo/{name}"
     visits = len(read_csv(folder / "predictions.csv"))

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from voxpath.cli.config import train
+    from voxpath.cli.validation import validate
     from voxpath.decision.costs import Costs
+    from voxpath.description import extract_features
     from voxpath.detector.predict import Detector
     from voxpath.errors import VoxpathError
     from voxpath.experiment.compare import compare
@@ -23,6 +25,7 @@ __all__ = [
     "Detector",
     "VoxpathError",
     "compare",
+    "extract_features",
     "fetch",
     "list_visits",
     "load_model",
@@ -30,6 +33,7 @@ __all__ = [
     "measure_many",
     "report",
     "train",
+    "validate",
 ]
 
 _MODULES = {
@@ -37,6 +41,7 @@ _MODULES = {
     "Detector": "detector.predict",
     "VoxpathError": "errors",
     "compare": "experiment.compare",
+    "extract_features": "description",
     "fetch": "experiment.fetch",
     "list_visits": "experiment.fetch",
     "load_model": "tracking.models",
@@ -44,6 +49,7 @@ _MODULES = {
     "measure_many": "measurement",
     "report": "reports.patient",
     "train": "cli.config",
+    "validate": "cli.validation",
 }
 
 

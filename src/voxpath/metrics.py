@@ -1,6 +1,7 @@
 """Scores of predictions. Class 0 is healthy."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 
@@ -8,6 +9,9 @@ from voxpath.arrays import Array
 
 MATCHED_YEARS = 3
 BOOTSTRAP_DRAWS = 1000
+_Z_95 = 1.959964
+_BLOCK = 128
+_ENDS: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 def confusion(y: Array, predicted: Array, classes: int) -> Array:
@@ -39,14 +43,21 @@ def _mean_ratio(counts: Array, totals: Array) -> float:
 
 def auc(positive: Array, score: Array, weights: Array | None = None) -> float:
     """The chance that a positive row outscores a negative one; ties count half."""
-    _, rank = np.unique(score, return_inverse=True)
-    return _ranked_auc(positive, rank, np.ones(len(score)) if weights is None else weights)
+    weights = np.ones(len(score)) if weights is None else weights
+    return float(aucs(positive, score, weights[None])[0])
 
 
-def _ranked_auc(positive: Array, rank: Array, weights: Array) -> float:
-    above, below = np.bincount(rank, weights * positive), np.bincount(rank, weights * ~positive)
-    pairs = above.sum() * below.sum()
-    return float(above @ (np.cumsum(below) - below / 2) / pairs) if pairs else np.nan
+def aucs(positive: Array, score: Array, weights: Array) -> Array:
+    """`auc` under each row of `weights`; NaN where either side has no weight."""
+    others = np.flatnonzero(~positive)
+    others = others[np.argsort(score[others])]
+    below = np.zeros((len(weights), len(others) + 1))
+    np.cumsum(weights[:, others], axis=1, out=below[:, 1:])
+    under, upto = (np.searchsorted(score[others], score[positive], end) for end in _ENDS)
+    own = weights[:, positive]
+    wins = np.sum(own * (below[:, under] + below[:, upto]), axis=1) / 2
+    with np.errstate(invalid="ignore"):
+        return np.asarray(wins / (own.sum(axis=1, dtype=float) * below[:, -1]))
 
 
 def macro_auc(y: Array, probabilities: Array) -> float:
@@ -57,10 +68,7 @@ def macro_auc(y: Array, probabilities: Array) -> float:
 def macro_aucs(y: Array, probabilities: Array, weights: Array) -> Array:
     """`macro_auc` under each row of `weights`."""
     classes = probabilities.shape[1]
-    values = []
-    for k in range(classes == 2, classes):
-        _, rank = np.unique(probabilities[:, k], return_inverse=True)
-        values.append([_ranked_auc(y == k, rank, row) for row in weights])
+    values = [aucs(y == k, probabilities[:, k], weights) for k in range(classes == 2, classes)]
     return np.asarray(np.mean(values, axis=0))
 
 
@@ -93,21 +101,30 @@ def scales_in(values: Mapping[str, float]) -> list[str]:
 
 def matched_auc(ill: Array, score: Array, age: Array, sex: Array) -> tuple[float, Array]:
     """AUC over pairs of the same sex and nearly the same age, and the rows that take part."""
-    wins, pairs, used = 0.0, 0, np.zeros(len(ill), bool)
-    for patient, controls in _matches(ill, age, sex):
-        wins += (np.sign(score[patient] - score[controls]).sum() + len(controls)) / 2
-        pairs += len(controls)
-        used[patient] = used[controls] = True
-    return float(wins / pairs) if pairs else np.nan, used
+    values, used = matched_aucs(ill, score, age, sex, np.ones((1, len(ill))))
+    return float(values[0]), used
 
 
-def _matches(ill: Array, age: Array, sex: Array) -> Iterator[tuple[int, Array]]:
+def matched_aucs(
+    ill: Array, score: Array, age: Array, sex: Array, weights: Array
+) -> tuple[Array, Array]:
+    """`matched_auc` under each row of `weights`."""
+    wins, pairs, used = np.zeros(len(weights)), np.zeros(len(weights)), np.zeros(len(ill), bool)
+    by_age = np.argsort(age)
     for code in (0, 1):
-        healthy = np.flatnonzero(~ill & (sex == code))
-        for patient in np.flatnonzero(ill & (sex == code)):
-            controls = healthy[np.abs(age[healthy] - age[patient]) <= MATCHED_YEARS]
-            if len(controls):
-                yield int(patient), controls
+        group = by_age[(sex[by_age] == code) & np.isfinite(age[by_age])]
+        healthy, patients = group[~ill[group]], group[ill[group]]
+        for start in range(0, len(patients), _BLOCK):
+            block = patients[start : start + _BLOCK]
+            near = np.abs(age[healthy, None] - age[block]) <= MATCHED_YEARS
+            controls, near = healthy[near.any(axis=1)], near[near.any(axis=1)]
+            won = near * (np.sign(score[block] - score[controls, None]) + 1) / 2
+            for total, counts in ((wins, won), (pairs, near)):
+                against = weights[:, controls] @ counts.astype(weights.dtype)
+                total += np.sum(against * weights[:, block], axis=1)
+            used[controls] = used[block[near.any(axis=0)]] = True
+    with np.errstate(invalid="ignore"):
+        return wins / pairs, used
 
 
 def bootstrap_weights(speakers: Array, seed: int) -> Array:
@@ -123,14 +140,37 @@ def bootstrap_weights(speakers: Array, seed: int) -> Array:
 
 
 def interval(values: Array) -> tuple[float, float]:
-    """The central 95% of bootstrap values."""
+    """The central 95% of bootstrap values, of those that are defined."""
+    if np.isnan(values).all():
+        return np.nan, np.nan
     low, high = np.nanpercentile(values, [2.5, 97.5])
     return float(low), float(high)
 
 
 def accuracy_half_width(accuracy: float, count: int) -> float:
     """Half the 95% interval of Kotropoulos and Arce's Eq. 17, which assumes independent rows."""
-    return float(1.960 * np.sqrt(accuracy * (1 - accuracy) / count)) if count else np.nan
+    return float(_Z_95 * np.sqrt(accuracy * (1 - accuracy) / count)) if count else np.nan
+
+
+def wilson_interval(share: float, count: int) -> tuple[float, float]:
+    """The 95% interval of a share of `count` people. It has a width at 0 and 1 too."""
+    if not count:
+        return np.nan, np.nan
+    pull = _Z_95**2 / count
+    half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = ((share + pull / 2 + step) / (1 + pull) for step in (-half, half))
+    return float(max(low, 0)), float(min(high, 1))
+
+
+def corrected_p(differences: Array, folds: int) -> float:
+    """One-sided t-test that per-fold differences exceed zero, after Nadeau and Bengio (2003).
+
+    Folds share training speakers, so more of them, or more repeats, never remove all the variance.
+    """
+    from scipy.special import stdtr
+
+    variance = (1 / len(differences) + 1 / (folds - 1)) * differences.var(ddof=1)
+    return float(stdtr(len(differences) - 1, -differences.mean() / np.sqrt(variance + 1e-24)))
 
 
 def holm(p_values: Array) -> Array:

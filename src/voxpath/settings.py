@@ -2,13 +2,13 @@
 
 import functools
 import importlib
-import operator
 import pkgutil
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 from voxpath.errors import ConfigError
+from voxpath.plugins import entry_points
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Positive = Annotated[float, msgspec.Meta(gt=0)]
@@ -32,19 +32,34 @@ def parse(data: Any, kind: type[T], where: str) -> T:
 def parse_kind(data: Any, base: type[T], where: str) -> T:
     """Validate `data` as the subclass of `base` that its `kind` names.
 
-    Only classes in the package that defines `base` qualify, so a file cannot name code to run.
+    Only voxpath's classes and those of installed plug-ins qualify, so a file cannot name code to run.
     """
-    family: type = base
-    union: type[T] = _subclasses(family)
-    return parse(data, union, where)
+    package = base.__module__.rpartition(".")[0]
+    kind = str(data.get("kind")) if isinstance(data, dict) else ""
+    _import_all(package)
+    if kind not in _kinds(base):
+        offered = {point.name: point for point in entry_points(package)}
+        if kind in offered:
+            try:
+                offered[kind].load()
+            except (ImportError, AttributeError) as error:
+                raise ConfigError(f"{where}: the plug-in {kind} fails to load: {error}") from error
+        if kind not in _kinds(base):
+            choices = ", ".join(sorted({*_kinds(base), *offered} - {kind}))
+            raise ConfigError(f"{where}: there is no kind {kind!r}; choose from {choices}")
+    return parse(data, _kinds(base)[kind], where)
 
 
 @functools.cache
-def _subclasses(base: type) -> Any:
-    package = importlib.import_module(base.__module__.rpartition(".")[0])
-    for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
+def _import_all(name: str) -> None:
+    for module in pkgutil.iter_modules(importlib.import_module(name).__path__, f"{name}."):
         importlib.import_module(module.name)
-    found: list[type] = base.__subclasses__()
+
+
+def _kinds(base: type[T]) -> dict[str, type[T]]:
+    """The first class that took a tag keeps it."""
+    found: list[Any] = base.__subclasses__()
     for kind in found:
         found += kind.__subclasses__()
-    return functools.reduce(operator.or_, found)
+    found.sort(key=lambda kind: not kind.__module__.startswith("voxpath."))
+    return {kind.__struct_config__.tag: kind for kind in reversed(found)}

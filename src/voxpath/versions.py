@@ -4,6 +4,8 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
+from voxpath.plugins import CORPORA, METHODS, entry_points
+
 FEATURE_LIBRARIES = (
     "numpy",
     "scipy",
@@ -44,9 +46,16 @@ def code_digest() -> str:
 
 @cache
 def _with_libraries(source: str, libraries: tuple[str, ...]) -> str:
-    from importlib import metadata
+    """Also covers the source of any plug-in, which changes without a new version."""
+    from importlib import metadata, util
 
     digest = hashlib.sha256(source.encode())
+    for point in (*entry_points(METHODS), *entry_points(CORPORA)):
+        if spec := util.find_spec(point.module.partition(".")[0]):
+            folders = spec.submodule_search_locations or ()
+            files = [path for folder in folders for path in sorted(Path(folder).rglob("*.py"))]
+            for path in files or [Path(spec.origin or "")]:
+                digest.update(path.read_bytes())
     for name in libraries:
         try:
             digest.update(f"{name} {metadata.version(name)}".encode())

@@ -4,10 +4,13 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import voxpath
-from voxpath.files import to_csv
+from voxpath.errors import ConfigError
+from voxpath.files import to_csv, write_atomically
+from voxpath.privacy import keep_from_git
 
 if TYPE_CHECKING:
     from voxpath.detector.predict import Detector, Options
@@ -95,6 +98,65 @@ def report(options: Namespace) -> int:
         **settings,
     )
     print(f"Wrote {options.output}. {model.notice}")
+    return 0
+
+
+def features(options: Namespace) -> int:
+    path = Path(options.output) if options.output else None
+    if path and path.suffix.lower() not in (".csv", ".parquet"):
+        raise ConfigError(f"{path}: the table's name must end in .csv or .parquet")
+    if path and path.exists() and not _holds_features(path):
+        raise ConfigError(f"{path} exists and is no table of features; choose another name")
+    rows = voxpath.extract_features(
+        options.paths,
+        task=options.task,
+        rate_limit=options.rate_limit,
+        channel=options.channel,
+        span=options.span,
+        jobs=options.jobs,
+    )
+    for row in rows:
+        if row["reason"]:
+            print(f"{row['file']}: {row['reason']}", file=sys.stderr)
+    if len({row["task"] == "speech" for row in rows if row["task"]}) > 1:
+        print("Some rows describe vowels and some speech; --task keeps to one.", file=sys.stderr)
+    if not path:
+        print(to_csv(rows, list(rows[0])), end="")
+    else:
+        write_atomically(path, _table_bytes(rows, path), private=True)
+        keep_from_git(path.parent, [path.name])
+        print(f"Wrote {len(rows)} rows to {path}")
+    return int(all(row["reason"] for row in rows))
+
+
+def _holds_features(path: Path) -> bool:
+    return b"clinical_log_f0_hz" in path.read_bytes()
+
+
+def _table_bytes(rows: list[dict[str, Any]], path: Path) -> bytes:
+    if path.suffix.lower() == ".csv":
+        return to_csv(rows, list(rows[0])).encode(errors="replace")
+    import pandas as pd
+
+    from voxpath.description import COLUMNS
+
+    return bytes(pd.DataFrame(rows).astype(dict.fromkeys(COLUMNS, float)).to_parquet(index=False))
+
+
+def validate(options: Namespace) -> int:
+    from voxpath.cli.config import show
+
+    results = voxpath.validate(
+        options.model,
+        options.data,
+        *options.overrides,
+        out=options.output,
+        adapt=options.adapt,
+        drop_overlap=options.drop_overlap,
+    )
+    show(results)
+    if options.adapt:
+        print(f"The adapted model: {results.folder / 'adapted/model'}")
     return 0
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import hydra
 from hydra.core.config_search_path import ConfigSearchPath
+from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException
@@ -21,8 +22,10 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
+from voxpath.cli import sweep
 from voxpath.errors import ConfigError, VoxpathError
 from voxpath.experiment.settings import Experiment
+from voxpath.plugins import CORPORA, METHODS, entry_points
 from voxpath.settings import parse
 
 if TYPE_CHECKING:
@@ -32,13 +35,14 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1]
 """The folder with `conf/` and `params.yaml`: inside an installed package, else the checkout."""
 
+_PLUG_INS = {"method": METHODS, "corpus": CORPORA}
 _LABEL_KEYS = ("healthy", "unlabelled", "disorders", "ratings")
 _TEXT_KEY = re.compile(
     rf"\+*(out|corpus(\.parts\.\w+)?\.(table|sheet|{'|'.join(_LABEL_KEYS)}|columns\.\w+)"
-    r"|tracking\.uri|versioned\.\w+|dask_scheduler)"
+    r"|methods\.\w+\.table|tracking\.uri|versioned\.\w+|dask_scheduler)"
 )
 _NOT_IN_NAMES = re.compile(
-    r"\+*(out|jobs|dask_scheduler|experiment|corpus\..*|tracking.*|versioned.*|hydra.*)=.*"
+    r"\+*(out|jobs|dask_scheduler|experiment|corpus\..*|methods\.\w+\.table|tracking.*|versioned.*|hydra.*)=.*"
 )
 
 
@@ -62,6 +66,21 @@ def _user_folders() -> list[Path]:
     ]
 
 
+def names_in(group: str) -> list[str]:
+    """The choices of a group of `conf/`, the user's and plug-ins' included."""
+    folders = (ROOT / "conf", *_user_folders())
+    names = {path.stem for folder in folders for path in folder.glob(f"{group}/*.yaml")}
+    return sorted(names | {point.name for point in entry_points(_PLUG_INS.get(group, "voxpath"))})
+
+
+def _offer_plug_ins() -> None:
+    """`method=NAME` and `corpus=NAME` then work without a file under `conf/`."""
+    for group, family in _PLUG_INS.items():
+        for point in entry_points(family):
+            package = f"methods.{point.name}" if group == "method" else group
+            ConfigStore.instance().store(point.name, {"kind": point.name}, group, package)
+
+
 def train(*overrides: str) -> "Results":
     """Run an experiment as `voxpath train` would: `train("+experiment=demo", "method=svm")`."""
     return _run(compose(overrides), overrides)
@@ -77,7 +96,7 @@ def run_hydra(arguments: Sequence[str]) -> None:
     """Hydra's own command line, which adds sweeps, launchers and `--cfg`."""
     sys.argv[1:] = map(_quoted, arguments)
     os.environ["HYDRA_FULL_ERROR"] = "1"  # errors then reach us instead of being printed
-    with _hydra():
+    with _hydra(), sweep.summarised():
         try:
             hydra.main(str(ROOT / "conf"), "voxpath", version_base="1.3")(_task)()
         except _PastHydra as carrier:
@@ -98,14 +117,21 @@ def _task(config: DictConfig) -> None:
 
 
 def _run_and_show(config: DictConfig) -> None:
-    from voxpath.reports.tables import rankings
-
     hydra_config = HydraConfig.get()
     settings, overrides = _validate(config), list(hydra_config.overrides.task)
     if hydra_config.mode == RunMode.MULTIRUN:
         slug = re.sub(r"[^A-Za-z0-9.]+", "_", _label(overrides)).strip("_")[:60]
         settings = replace(settings, out=f"{settings.out}_sweep/{hydra_config.job.num}_{slug}")
     results = _run(settings, overrides)
+    show(results)
+    if hydra_config.mode == RunMode.MULTIRUN:
+        sweep.record(results.folder)
+
+
+def show(results: "Results") -> None:
+    """Print a run's rankings, notes and addresses."""
+    from voxpath.reports.tables import rankings
+
     for table in rankings(results.metrics):
         print(f"\n{table.text()}")
     print("", *results.info.notes, sep="\n")
@@ -129,12 +155,8 @@ def _label(overrides: Sequence[str]) -> str:
 
 def _validate(config: DictConfig) -> Experiment:
     if OmegaConf.is_missing(config, "name"):
-        names = {
-            p.stem
-            for folder in (ROOT / "conf", *_user_folders())
-            for p in folder.glob("experiment/*.yaml")
-        }
-        raise ConfigError(f"choose an experiment with +experiment=NAME: {', '.join(sorted(names))}")
+        names = ", ".join(names_in("experiment"))
+        raise ConfigError(f"choose an experiment with +experiment=NAME: {names}")
     plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     del plain["pipeline"]  # read by DVC alone
     for name in (path.stem for path in (ROOT / "conf/method").glob("*.yaml")):
@@ -169,6 +191,7 @@ def _quoted(argument: str) -> str:
 @contextmanager
 def _hydra() -> Iterator[None]:
     Plugins.instance().register(_SearchPath)
+    _offer_plug_ins()
     try:
         yield
     except MissingConfigException as error:

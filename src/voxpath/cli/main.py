@@ -14,6 +14,7 @@ from voxpath.errors import VoxpathError
 from voxpath.parallel import GC_THRESHOLDS
 from voxpath.tracking.links import PORT
 
+_MODEL_HELP = "ready, a folder such as results/demo/acoustic/model, or a runs:/ or models:/ address"
 _TRAIN_HELP = """\
 Cross-validate methods on unseen speakers, log to MLflow and save models. Arguments are Hydra's:
 
@@ -34,7 +35,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments[:1] == ["train"] and not {"-h", "--help"} & set(arguments):
         return guarded(lambda: _train(arguments[1:]))
-    options = _parser().parse_args(arguments)
+    parser = _parser()
+    options, rest = parser.parse_known_args(arguments)
+    if options.command == "validate" and not any(each.startswith("-") for each in rest):
+        options.overrides += rest  # argparse takes none that follow an option
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
 
     def run() -> int:
         from voxpath.cli import commands
@@ -101,24 +107,22 @@ def _parser() -> argparse.ArgumentParser:
     batch.add_argument("--format", choices=("table", "csv", "json"), default="table")
     batch.add_argument("--jobs", type=_jobs, default=-1, help="default: every core")
 
-    audio = argparse.ArgumentParser(add_help=False)
-    audio.add_argument("--one-visit", action="store_true", help="all the files are from one visit")
-    audio.add_argument(
+    part = argparse.ArgumentParser(add_help=False)
+    part.add_argument(
         "--channel", type=int, metavar="N", help="from 1; default: the one that holds the voice"
     )
-    audio.add_argument(
+    part.add_argument(
         "--span",
         action="append",
         metavar="FROM:TO",
         help="a segment in seconds, in place of those found; repeat it, or add :a, :vowel or :speech",
     )
 
+    audio = argparse.ArgumentParser(add_help=False, parents=[part])
+    audio.add_argument("--one-visit", action="store_true", help="all the files are from one visit")
+
     visit = argparse.ArgumentParser(add_help=False, parents=[audio])
-    visit.add_argument(
-        "model",
-        metavar="MODEL",
-        help="ready, a folder such as results/demo/acoustic/model, or a runs:/ or models:/ address",
-    )
+    visit.add_argument("model", metavar="MODEL", help=_MODEL_HELP)
     visit.add_argument("paths", metavar="PATH", nargs="+", help="recordings or folders")
     visit.add_argument("--age", type=float, help="in years")
     visit.add_argument("--sex", help="f or m")
@@ -157,6 +161,29 @@ def _parser() -> argparse.ArgumentParser:
     )
     report.add_argument("-o", "--output", required=True, metavar="FILE.html")
     report.add_argument("--patient", default="", help="a name or code for the heading")
+
+    features = command("features", "the acoustic statistics, one named column each", part)
+    features.add_argument("paths", metavar="PATH", nargs="+", help="recordings or folders")
+    features.add_argument("-o", "--output", metavar="FILE", help=".csv or .parquet; default: print")
+    features.add_argument(
+        "--task", choices=("a", "vowel", "speech"), help="default: the first found"
+    )
+    features.add_argument("--rate-limit", type=int, metavar="HZ", help="hear only half this band")
+    features.add_argument("--jobs", type=_jobs, default=-1, help="default: every core")
+
+    validate = command("validate", "score a saved model on other labelled recordings")
+    validate.add_argument("model", metavar="MODEL", help=_MODEL_HELP)
+    validate.add_argument(
+        "data", metavar="DATA", help="a sheet, or the name of an experiment or corpus"
+    )
+    validate.add_argument("overrides", nargs="*", metavar="OVERRIDE", help="as for train")
+    validate.add_argument("-o", "--output", metavar="DIR", help="default: results/validation...")
+    validate.add_argument(
+        "--adapt", action="store_true", help="also refit the calibration, and save that"
+    )
+    validate.add_argument(
+        "--drop-overlap", action="store_true", help="leave out speakers that it was trained on"
+    )
 
     compare = command("compare", "paired statistics across finished runs")
     compare.add_argument(

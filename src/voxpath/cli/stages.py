@@ -55,7 +55,7 @@ def features(out: str, *overrides: str) -> None:
     from voxpath.cache import Cache
     from voxpath.cli.config import compose
     from voxpath.experiment.outputs import measures_csv, recordings_csv
-    from voxpath.experiment.run import set_up
+    from voxpath.experiment.setup import set_up
     from voxpath.hearing.files import FeatureFiles
     from voxpath.parallel import workers
 

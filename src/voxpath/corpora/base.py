@@ -52,6 +52,10 @@ class Corpus(Settings, frozen=True, tag_field="kind"):
     def private(self) -> bool:
         return not all(member.public for member in self.members())
 
+    def open_kinds(self) -> list[str]:
+        """The members that are published collections of real voices."""
+        return [each.name for each in self.members() if each.public and not each.synthetic]
+
     def present(self) -> bool:
         folder = self.folder
         return any(folder.glob("[!.]*")) and not (folder / UNFINISHED).exists()

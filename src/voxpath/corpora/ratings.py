@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from voxpath.corpora.labels import is_blank
 from voxpath.corpora.table import Row
 from voxpath.errors import CorpusError
-from voxpath.names import canonical
 
-_NUMBER = re.compile(r"-?(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?0?\d)?")
+_NUMBER = re.compile(r"-?(?:\d{1,18}(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d\d?)?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_MISSING_CODES = (-99, -999, -9999, 999, 9999)
 _TAKEN = re.compile(
     r"file|speaker|label|visit|utterance|age|sex|start|end|channel|site|fold|repeat|head|corpus"
     r"|diagnosis|confidence|score|(p|predicted|decision)(_.*)?|.*_(low|high)|\d.*|"
@@ -32,14 +32,20 @@ def scale_names(headings: Sequence[str]) -> dict[str, str]:
     return names
 
 
-def rating(row: Row, scale: str) -> float | None:
-    text = canonical(row.cells[scale]).lstrip("'+").replace("−", "-")
+def number(row: Row, column: str) -> float | None:
+    """None for an empty cell."""
+    text = row.cells[column].lower().lstrip("'+").replace("−", "-").strip()
+    if _THOUSANDS.fullmatch(text):
+        raise CorpusError(f"{row.where}: the comma in {column} {text!r} is unclear; use a point")
+    if _NUMBER.fullmatch(text):
+        return float(text.replace(",", "."))
     if is_blank(text):
         return None
-    if _THOUSANDS.fullmatch(text):
-        raise CorpusError(f"{row.where}: the comma in {scale} {text!r} is unclear; use a point")
-    if not _NUMBER.fullmatch(text):
-        raise CorpusError(
-            f"{row.where}: {scale} {text!r} is not a number; leave it empty if unknown"
-        )
-    return float(text.replace(",", "."))
+    raise CorpusError(f"{row.where}: {column} {text!r} is not a number; leave it empty if unknown")
+
+
+def rating(row: Row, scale: str) -> float | None:
+    value = number(row, scale)
+    if value in _MISSING_CODES:
+        raise CorpusError(f"{row.where}: is {scale} {value:g} a code for unknown? Leave it empty")
+    return value

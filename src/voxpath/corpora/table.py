@@ -59,11 +59,13 @@ def read_table(
     *,
     encoding: str = "utf-8-sig",
     sheet: str | None = None,
+    others: bool = False,
 ) -> list[Row]:
     """Read the `columns` (role to heading) of a CSV file or workbook.
 
     The header is the first line that has every `required` heading. That also tells which delimiter
-    or sheet is meant, so titles, notes and empty rows do no harm.
+    or sheet is meant, so titles, notes and empty rows do no harm. With `others`, each further
+    heading is a role too.
     """
     if not path.is_file():
         raise CorpusError(f"{path}: file not found")
@@ -98,6 +100,9 @@ def read_table(
         raise CorpusError(f"{path}: sheets {sheets} each hold a table; set corpus.sheet")
     if delimited and any("\n" in cell for cells in grid for cell in cells):
         _parse(path, path.read_text(encoding), header.grid, strict=True)  # a stray quote eats rows
+    if others:
+        named = set(map(_heading, columns.values()))
+        columns = {**columns, **{c: c for c in header.filled if _heading(c) not in named}}
     return list(_rows(path, grid, header.index, columns, delimited=delimited))
 
 

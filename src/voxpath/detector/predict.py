@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Required, TypeAlias, TypedDict, Unpack
+from typing import Any, NamedTuple, Required, TypeAlias, TypedDict, Unpack
 
 import msgspec
 import numpy as np
 
-from voxpath.arrays import Arrays
+from voxpath.arrays import Array, Arrays
 from voxpath.audio.find import find_recordings
 from voxpath.audio.read import Source
 from voxpath.decision.costs import Costs
@@ -28,7 +28,7 @@ from voxpath.detector.matching import (
     usable_takes,
     why_refused,
 )
-from voxpath.detector.targets import Classes, Ratings, Target
+from voxpath.detector.targets import Classes, Ratings
 from voxpath.errors import ConfigError, ModelError
 from voxpath.features.extractor import Extractor
 from voxpath.features.variants import varied
@@ -88,6 +88,15 @@ class Prediction(TypedDict, total=False):
     notice: Required[str]
 
 
+class Scored(NamedTuple):
+    """What a method makes of one visit, before calibration."""
+
+    scores: Array
+    doubts: Arrays
+    """Like `scores`, with one row: the mean over repetitions."""
+    grades: Arrays
+
+
 @dataclass(frozen=True)
 class Detector:
     """A trained model. Get one from `voxpath.load_model`."""
@@ -95,6 +104,8 @@ class Detector:
     card: Card
     fits: Mapping[str, Mapping[str, Fitted]] = field(repr=False)
     """By head and target."""
+    marks: Array | None = field(default=None, repr=False, compare=False)
+    """Of its training visits. A model of format 1 has none."""
 
     @property
     def fitted(self) -> Fitted:
@@ -202,12 +213,21 @@ class Detector:
             given = [(None, source) for source in visit]
         else:
             given = [(None, visit)]
+        return self.hear_parts([(name, source, part) for name, source in given], rate, also)
+
+    def hear_parts(
+        self,
+        given: Sequence[tuple[str | None, Source, Part]],
+        rate: float | None = None,
+        also: Sequence[Extractor] = (),
+    ) -> Heard:
+        """`hear`, for recordings that each have their own part and, if it is known, utterance."""
 
         def hear_for(head: Head) -> Heard:
             own = [varied(each, head.variant()) for each in self.extractors().values()]
             return [
                 hear_utterances(self.card, source, name, [*own, *also], part, rate)
-                for name, source in given
+                for name, source, part in given
             ]
 
         heard = hear_for(self.card.heads[0])
@@ -238,23 +258,35 @@ class Detector:
         }
         if head is None:
             return result
-        rows = self._rows(head, heard, options.get("age"), sex_of(options))
         fits = self.fits[head.name]
         try:
             with np.errstate(all="ignore"):
+                scored = self.score(head, heard, options.get("age"), sex_of(options))
                 if Ratings.name in fits:
-                    self._rate(result, fits[Ratings.name], rows)
+                    self._rate(result, fits[Ratings.name], scored[Ratings.name])
                 if Classes.name in fits:
-                    self._decide(result, fits[Classes.name], rows, policy)
+                    self._decide(result, fits[Classes.name], scored[Classes.name], policy)
         except (ValueError, KeyError, IndexError, TypeError, ArithmeticError) as error:
             raise ModelError(
                 f"the weights of {self.card.name} do not fit its card ({error!r})"
             ) from error
         return result
 
-    def _rate(self, result: Prediction, fitted: Fitted, rows: Rows) -> None:
-        scales = self.card.scales
-        answer, doubts, _ = _answer(fitted, Ratings(tuple(scales)), rows)
+    def score(
+        self, head: Head, heard: Heard, age: float | None, sex: str | None
+    ) -> dict[str, Scored]:
+        """By target."""
+        rows, scored = self._rows(head, heard, age, sex), {}
+        for target, fitted in self.fits[head.name].items():
+            x = fitted.transform(rows)
+            doubts = {name: each.mean(keepdims=True) for name, each in fitted.doubts(x).items()}
+            scores = fitted.score(x).mean(axis=0, keepdims=True)
+            scored[target] = Scored(scores, doubts, fitted.grades(x))
+        return scored
+
+    def _rate(self, result: Prediction, fitted: Fitted, scored: Scored) -> None:
+        scales, doubts = self.card.scales, scored.doubts
+        answer = fitted.answer(Ratings(tuple(scales)), scored.scores, doubts)
         columns = [
             np.asarray_chkfinite(answer[key][0]).tolist() for key in ("value", "low", "high")
         ]
@@ -265,9 +297,9 @@ class Detector:
         result["reason"] = advice(doubts, healthy=False)
         result["decision"] = REFER if result["reason"] else RATED
 
-    def _decide(self, result: Prediction, fitted: Fitted, rows: Rows, policy: Policy) -> None:
-        classes = self.card.classes
-        answer, doubts, grades = _answer(fitted, Classes(policy), rows)
+    def _decide(self, result: Prediction, fitted: Fitted, scored: Scored, policy: Policy) -> None:
+        classes, (scores, doubts, grades) = self.card.classes, scored
+        answer = fitted.answer(Classes(policy), scores, doubts)
         probabilities = np.asarray_chkfinite(answer["probabilities"][0], float).tolist()
         result["probabilities"] = dict(zip(classes, probabilities, strict=True))
         result["predicted"] = classes[answer["predicted"][0]]
@@ -290,14 +322,6 @@ class Detector:
         ages = np.full(count, np.nan if age is None else age, float)
         sexes = np.full(count, SEX_CODES.get(sex or "", np.nan))
         return Rows(features, ages, sexes, metadata=np.empty((count, 0)))
-
-
-def _answer(fitted: Fitted, target: Target, rows: Rows) -> tuple[Arrays, Arrays, Arrays]:
-    """The answer and the doubts for the mean over repetitions, and each one's grades."""
-    x = fitted.transform(rows)
-    doubts = {name: levels.mean(keepdims=True) for name, levels in fitted.doubts(x).items()}
-    scores = fitted.score(x).mean(axis=0, keepdims=True)
-    return fitted.answer(target, scores, doubts), doubts, fitted.grades(x)
 
 
 def sex_of(options: Options) -> str | None:

@@ -20,6 +20,7 @@ from voxpath.settings import parse_kind
 CARD = "model.json"
 WEIGHTS = "weights.safetensors"
 CHECKSUMS = "SHA256SUMS"
+_MARKS = "marks"
 _LIMITS = {CARD: 2**20, WEIGHTS: 2**30, CHECKSUMS: 2**10}
 
 
@@ -33,7 +34,7 @@ def extractor_versions(method: Method) -> dict[str, int]:
 
 def model_files(model: Detector) -> dict[str, bytes]:
     """The content of a model folder, by file name. Weights are under `<head's index>.<target>`."""
-    arrays: Arrays = {}
+    arrays: Arrays = {} if model.marks is None else {_MARKS: model.marks}
     for index, head in enumerate(model.card.heads):
         for target, fitted in model.fits[head.name].items():
             arrays |= nest(f"{index}.{target}", fitted.arrays)
@@ -81,13 +82,15 @@ def load_model(folder: str | os.PathLike[str]) -> Detector:
     fits: dict[str, dict[str, Fitted]] = {}
     for index, head in enumerate(card.heads):
         for target, method in methods[index].items():
+            if not method.stored:  # its settings could name code to run
+                raise ModelError(f"{folder}: not a valid model (its method saves none)")
             if card.extractor_versions.keys() != extractor_versions(method).keys():
                 raise ModelError(
                     f"{folder}: not a valid model (it names other features than it uses)"
                 )
             fitted = Fitted(method.pinned(), part(f"{index}.{target}", arrays))
             fits.setdefault(head.name, {})[target] = fitted
-    model = Detector(card, fits)
+    model = Detector(card, fits, arrays.get(_MARKS))
     try:
         model.extractors()
     except ModelError as error:

@@ -47,6 +47,10 @@ class Classes:
         state = self.policy.fit(scores, y, weights)
         return state | {"mix": np.array(self.mix)} if self.mix else state
 
+    def adapt(self, y: Array, scores: Array, speakers: int) -> Arrays:
+        """`calibrate` for another clinic."""
+        return self.calibrate(y, scores, np.ones(len(y)), speakers)
+
     def answer(self, state: Arrays, scores: Array, doubts: Arrays) -> Arrays:
         """The fields of `Decisions`, with one row per visit."""
         decided = self.policy.decide(state, scores)
@@ -86,9 +90,21 @@ class Ratings:
     def calibrate(self, y: Array, scores: Array, weights: Array, speakers: int) -> Arrays:
         return fit_intervals(scores, y, limits_of(self.scales, y), speakers)
 
+    def adapt(self, y: Array, scores: Array, speakers: int) -> Arrays:
+        """`calibrate` for another clinic, whose listeners may be stricter or milder."""
+        centred = scores - scores.mean(axis=0)
+        slope = np.maximum(np.sum(centred * y, axis=0) / (np.sum(centred**2, axis=0) + 1e-9), 0)
+        line = {"line.slope": slope, "line.bias": y.mean(axis=0) - slope * scores.mean(axis=0)}
+        return line | self.calibrate(y, _on_line(line, scores), np.ones(len(y)), speakers)
+
     def answer(self, state: Arrays, scores: Array, doubts: Arrays) -> Arrays:
         """`value`, `low` and `high`, each of shape (visits, scales)."""
-        return dict(zip(("value", "low", "high"), intervals(state, scores), strict=True))
+        ends = intervals(state, _on_line(state, scores))
+        return dict(zip(("value", "low", "high"), ends, strict=True))
+
+
+def _on_line(state: Arrays, scores: Array) -> Array:
+    return np.asarray(scores * state.get("line.slope", 1) + state.get("line.bias", 0))
 
 
 Target: TypeAlias = Classes | Ratings

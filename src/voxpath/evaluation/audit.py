@@ -9,23 +9,14 @@ import numpy as np
 from voxpath import metrics
 from voxpath.arrays import Array, Arrays
 from voxpath.evaluation.predictions import Predictions
+from voxpath.evaluation.statistics import beats
 from voxpath.visits import AGE_BANDS
 
 BASELINE = "demographics"
-GROUP_COLUMNS = (
-    "by",
-    "group",
-    "healthy",
-    "disordered",
-    "specificity",
-    "sensitivity",
-    "auc",
-    "referred",
-)
 _MIN_GROUP = 5
 
 
-def subgroups(table: Predictions) -> list[dict[str, Any]]:
+def subgroups(table: Predictions, seed: int) -> list[dict[str, Any]]:
     """Healthy against any disorder, by sex, age band, corpus, site and diagnosis."""
     groups = {("sex", word): table["sex"] == word[0] for word in ("female", "male")}
     for band, (low, high) in AGE_BANDS.items():
@@ -41,28 +32,32 @@ def subgroups(table: Predictions) -> list[dict[str, Any]]:
     for name, members in sorted(diagnosed.items(), key=lambda item: -item[1].sum()):
         if members.sum() >= _MIN_GROUP:
             groups["diagnosis", name] = members
-    ill, flagged, score = table.y > 0, table["predicted"] > 0, table.p_disorder
-    referred = table["decision"] == len(table.classes)
-    rows = []
-    for (by, group), members in groups.items():
-        if members.any():
-            well, unwell = members & ~ill, members & ill
-            pool = members | (~ill & (by == "diagnosis"))
-            rates = (
-                _mean(~flagged[well]),
-                _mean(flagged[unwell]),
-                metrics.auc(ill[pool], score[pool]),
-            )
-            cells = (
-                by,
-                group,
-                int(well.sum()),
-                int(unwell.sum()),
-                *rates,
-                _mean(referred[members]),
-            )
-            rows.append(dict(zip(GROUP_COLUMNS, cells, strict=True)))
-    return rows
+    weights = metrics.bootstrap_weights(table.speakers, seed)
+    return [
+        {"by": by, "group": group, **_group(table, members, weights, all_healthy=by == "diagnosis")}
+        for (by, group), members in groups.items()
+        if members.any()
+    ]
+
+
+def _group(
+    table: Predictions, members: Array, weights: Array, *, all_healthy: bool
+) -> dict[str, float]:
+    """With `all_healthy`, the AUC sets the members against every healthy visit."""
+    ill, speakers = table.y > 0, table.speakers
+    right = (table["predicted"] > 0) == ill
+    sides = {"specificity": members & ~ill, "sensitivity": members & ill}
+    well, unwell = (int(side.sum()) // table.repeats for side in sides.values())
+    row: dict[str, float] = {"healthy": well, "disordered": unwell}
+    for name, side in sides.items():
+        row[name] = _mean(right[side])
+        ends = metrics.wilson_interval(row[name], len(set(speakers[side])))
+        row[f"{name}_low"], row[f"{name}_high"] = ends
+    pool = members | ~ill if all_healthy else members
+    pair = (ill[pool], table.p_disorder[pool])
+    row["auc"] = metrics.auc(*pair)
+    row["auc_low"], row["auc_high"] = metrics.interval(metrics.aucs(*pair, weights[:, pool]))
+    return row | {"referred": _mean(table["decision"][members] == len(table.classes))}
 
 
 def age_caveat(groups: list[dict[str, Any]]) -> list[str]:
@@ -117,8 +112,9 @@ def verdict(name: str, comparison: list[dict[str, Any]]) -> str:
             if row["measure"] != measure:
                 measure, digits = f"fall in {row['measure']}", 1
             gain, low, high = (f"{row[key]:+.{digits}f}" for key in ("difference", "low", "high"))
-            size = f"{measure} {gain}, 95% interval {low} to {high}"
-            if row["low"] > 0:
+            p = "under 0.001" if row["corrected_p"] < 0.001 else f"{row['corrected_p']:.3f}"
+            size = f"{measure} {gain}, 95% interval {low} to {high}, corrected p {p}"
+            if beats(row):
                 return f"It beats guessing from age and sex ({size})."
             detail = "it is worse" if row["high"] < 0 else "the difference could be chance"
             return f"It does not beat guessing from age and sex: {detail} ({size})."

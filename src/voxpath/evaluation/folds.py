@@ -21,6 +21,10 @@ class CrossValidation(Settings, frozen=True):
 
     folds: Annotated[int, Meta(ge=2)] = 10
     inner_folds: Annotated[int, Meta(ge=2)] = 3
+    repeats: Annotated[int, Meta(ge=1, le=50)] = 1
+    """Deal the speakers this often, and pool the predictions."""
+    learning_curve: bool = False
+    """Also train on a quarter, a half and three quarters of each fold's training speakers."""
     test_corpus: str | None = None
     """Test on this part of a pooled corpus, after training once on the rest."""
     conditions: bool | None = None
@@ -42,7 +46,7 @@ class Plan:
     splits: list[tuple[Array, Array]]
     """Training and test rows."""
     shipped: Array
-    """The rows that train the saved model."""
+    """The rows that train the saved model; empty for none."""
     site_splits: list[tuple[Array, Array]] = field(default_factory=list)
     """Like `splits`, with one site tested in each."""
 
@@ -53,6 +57,8 @@ def plan_folds(dataset: Dataset, cv: CrossValidation, seed: int) -> Plan:
     tested = np.array([cv.test_corpus in (None, visit.corpus) for visit in dataset.visits], bool)
     if cv.test_corpus and (tested.all() or not tested.any()):
         raise ConfigError(f"cv.test_corpus={cv.test_corpus} must be one part of a pooled corpus")
+    if cv.test_corpus and cv.repeats > 1:
+        raise ConfigError("cv.test_corpus has one fixed split, so cv.repeats has nothing to vary")
     if both := sorted(set(speakers[tested]) & set(speakers[~tested])):
         raise ConfigError(
             f"cv.test_corpus={cv.test_corpus}: {len(both)} of its speakers, such as {both[0]}, are "
@@ -61,7 +67,7 @@ def plan_folds(dataset: Dataset, cv: CrossValidation, seed: int) -> Plan:
         )
     require_speakers(dataset, everyone[tested], max(cv.folds, _MIN_SPEAKERS), f"{cv.folds} folds")
     fold = np.full(len(speakers), -1)
-    fold[tested] = speaker_folds(speakers[tested], _strata(dataset)[tested], cv.folds, seed)
+    fold[tested] = speaker_folds(speakers[tested], strata(dataset)[tested], cv.folds, seed)
     if cv.test_corpus:
         plan = Plan(fold, [(everyone[~tested], everyone[tested])], everyone[~tested])
     else:
@@ -77,7 +83,7 @@ def plan_folds(dataset: Dataset, cv: CrossValidation, seed: int) -> Plan:
     return plan
 
 
-def _strata(dataset: Dataset) -> Array:
+def strata(dataset: Dataset) -> Array:
     """One group for each combination of the targets' own."""
     columns = []
     for target, y in dataset.targets(Policy()).items():
@@ -99,12 +105,18 @@ def _site_splits(dataset: Dataset) -> list[tuple[Array, Array]]:
     ]
 
 
-def require_speakers(dataset: Dataset, rows: Array, needed: int, purpose: str) -> None:
-    """Explain it if these rows have too few speakers of some class, or with ratings."""
+def speaker_counts(dataset: Dataset, rows: Array) -> dict[str, int]:
+    """Among these rows, of each class and with ratings."""
     speakers, y = dataset.speakers[rows], dataset.y[rows]
     counts = {name: len(set(speakers[y == k])) for k, name in enumerate(dataset.classes)}
     if dataset.scales:
         counts["rated"] = len(set(speakers[np.isfinite(dataset.ratings[rows]).all(axis=1)]))
+    return counts
+
+
+def require_speakers(dataset: Dataset, rows: Array, needed: int, purpose: str) -> None:
+    """Explain it if any of `speaker_counts` is too small."""
+    counts = speaker_counts(dataset, rows)
     if small := [f"{name} has {count}" for name, count in counts.items() if count < needed]:
         reasons = [f"{reason} ({count})" for reason, count in commonest_reasons(dataset.excluded)]
         example = next(

@@ -47,7 +47,7 @@ def admit(
     """Add the features. Leave out copies, and whatever a model trained on the rest would refuse."""
 
     def wanted(band: Analysis) -> list[Extractor]:
-        return list(dict.fromkeys([Clinical(), *extractors_for(band)]))
+        return list(dict.fromkeys([Clinical(), Fingerprint(), *extractors_for(band)]))
 
     contents = contents_of(request.path for request in dataset.requests())
     # Most corpora need no narrower band, and then one pass does both the survey and the features.
@@ -89,7 +89,7 @@ def admit(
     return dataclasses.replace(
         dataset,
         rows=dataclasses.replace(dataset.rows, features=features),
-        notes=dataset.notes + notes + _refusal_notes(dataset),
+        notes=dataset.notes + notes + refusal_notes(dataset),
         analysis=heard,
         needs=needs,
         keys=keys,
@@ -125,7 +125,7 @@ def _without_refused(dataset: Dataset, takes: _Takes, needs: Mapping[str, Need])
     return dataclasses.replace(dataset.without(exclusions), refused=refused)
 
 
-def _refusal_notes(dataset: Dataset) -> list[str]:
+def refusal_notes(dataset: Dataset) -> list[str]:
     if not dataset.refused:
         return []
     kept = dataset.counts

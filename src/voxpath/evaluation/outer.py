@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from voxpath.arrays import Array, Arrays, nest, part
 from voxpath.cache import Cache, digest
+from voxpath.decision.policy import Policy
 from voxpath.detector.fitted import Fitted
 from voxpath.detector.heads import Head, heads_of
 from voxpath.detector.targets import Classes, Target
@@ -32,7 +33,7 @@ class HeadOutcome:
     tables: dict[str, Predictions]
     """By test: a condition, or `SITE_OUT`."""
     fits: dict[str, Fitted]
-    """By target."""
+    """By target; empty if no model is saved."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,9 @@ class Outcome:
     shuffled: Arrays
     """Out-of-fold probabilities after shuffling each named input, shape (visits, shuffles, classes)."""
     exhibits: Arrays
+    policy: Policy
+    fewer: dict[float, Predictions] = field(default_factory=dict)
+    """By the share of the training speakers that was used."""
 
     @property
     def predictions(self) -> Predictions:
@@ -77,20 +81,19 @@ def cross_validate(
     """Test each method on every split and fit it for shipping. Each finished fit is cached."""
     fits = {name: list(_fits(method, dataset, plan, recipe)) for name, method in methods.items()}
     jobs = {fit.key: fit.job for each in fits.values() for fit in each}
-    done = {key: result for key in jobs if (result := cache.get(key)) is not None}
+    kept = (key for key, job in jobs.items() if job.method.stored)
+    done = {key: result for key in kept if (result := cache.get(key)) is not None}
     pending = {key: (key, job, recipe, cache) for key, job in jobs.items() if key not in done}
     done |= zip(pending, run_jobs(_fit_and_test, list(pending.values()), "Folds"), strict=True)
-    return {name: _outcome(each, done, dataset, plan) for name, each in fits.items()}
+    return {name: _outcome(each, done, dataset, plan, recipe.policy) for name, each in fits.items()}
 
 
 def _fits(method: Method, dataset: Dataset, plan: Plan, recipe: Recipe) -> Iterator[_Fit]:
     """For every head, split and target. A head sees only the visits that have its utterances."""
     targets, speakers = dataset.targets(recipe.policy), dataset.speakers
     data = (dataset.data_hash, dataset.origin, dataset.analysis, *targets.values())
-    context, heads = (
-        digest(code_digest(), *data, recipe),
-        heads_of(method, dataset.needs, dataset.analysis),
-    )
+    context = digest(code_digest(), *data, recipe)
+    heads = heads_of(method, dataset.needs, dataset.analysis)
     for head in heads:
         own, extractors = head.method(method, dataset.needs), method.extractors()
         served = dataset.having(head.utterances if extractors else ())
@@ -105,7 +108,8 @@ def _fits(method: Method, dataset: Dataset, plan: Plan, recipe: Recipe) -> Itera
         splits = [(*split, conditions) for split in plan.splits]
         if head == heads[0]:
             splits += [(*split, {SITE_OUT: blocks[0]}) for split in plan.site_splits]
-        splits.append((plan.shipped, plan.shipped[:0], {}))
+        if len(plan.shipped):
+            splits.append((plan.shipped, plan.shipped[:0], {}))
         inputs = own.input_names(len(head.utterances)) if head == heads[0] and served.all() else []
         for everyone, test, tests in splits:
             seen, test = everyone[served[everyone]], test[served[test]]
@@ -137,7 +141,8 @@ def _fit_and_test(key: str, job: _Job, recipe: Recipe, cache: Cache) -> Arrays:
             if test == CLEAN and isinstance(job.target, Classes):
                 answer |= nest("shuffled", _shuffle_inputs(fitted, job, x, recipe.seed))
             result |= nest(test, answer)
-    cache.put(key, result)
+    if job.method.stored:
+        cache.put(key, result)
     return result
 
 
@@ -153,7 +158,9 @@ def _shuffle_inputs(fitted: Fitted, job: _Job, x: Array, seed: int) -> Arrays:
     return shuffled
 
 
-def _outcome(fits: list[_Fit], done: Mapping[str, Arrays], dataset: Dataset, plan: Plan) -> Outcome:
+def _outcome(
+    fits: list[_Fit], done: Mapping[str, Arrays], dataset: Dataset, plan: Plan, policy: Policy
+) -> Outcome:
     answers: dict[Head, dict[str, dict[str, _Answers]]] = defaultdict(dict)
     saved: dict[Head, dict[str, Fitted]] = defaultdict(dict)
     exhibits: Arrays = {}
@@ -162,7 +169,8 @@ def _outcome(fits: list[_Fit], done: Mapping[str, Arrays], dataset: Dataset, pla
             by_target = answers[head].setdefault(test, defaultdict(list))
             by_target[job.target.name].append((tested, part(test, done[key])))
         if not job.unseen:
-            saved[head][job.target.name] = restore(job.method, done[key])
+            if job.method.stored:
+                saved[head][job.target.name] = restore(job.method, done[key])
             if head == fits[0].head and isinstance(job.target, Classes):
                 exhibits = part("exhibit", done[key])
 
@@ -170,7 +178,7 @@ def _outcome(fits: list[_Fit], done: Mapping[str, Arrays], dataset: Dataset, pla
         own = [answers[head][test] for head in heads if test in answers[head]]
         said: Arrays = {}
         for target in own[0]:
-            rows, arrays = _first_answers([pair for each in own for pair in each[target]])
+            rows, arrays = first_answers([pair for each in own for pair in each[target]])
             said |= arrays
         return rows, said
 
@@ -178,13 +186,13 @@ def _outcome(fits: list[_Fit], done: Mapping[str, Arrays], dataset: Dataset, pla
         tests = answers[heads[0]]
         return {test: Predictions.of(dataset, plan.fold, *pooled(test, heads)) for test in tests}
 
-    rows, said = pooled(CLEAN, list(saved))
+    rows, said = pooled(CLEAN, list(answers))
     shuffled = {name: each[dataset.y[rows] >= 0] for name, each in part("shuffled", said).items()}
-    heads = {head: HeadOutcome(tables([head]), own) for head, own in saved.items()}
-    return Outcome(tables(list(saved)), heads, shuffled, exhibits)
+    heads = {head: HeadOutcome(tables([head]), saved[head]) for head in answers}
+    return Outcome(tables(list(answers)), heads, shuffled, exhibits, policy)
 
 
-def _first_answers(answers: _Answers) -> tuple[Array, Arrays]:
+def first_answers(answers: _Answers) -> tuple[Array, Arrays]:
     """The rows in order, each with the first of the answers that it got."""
     rows, first = np.unique(np.concatenate([rows for rows, _ in answers]), return_index=True)
     needed = answers[: np.searchsorted(np.cumsum([len(r) for r, _ in answers]), first.max()) + 1]

@@ -2,7 +2,9 @@
 
 import csv
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,7 @@ from voxpath.names import canonical
 from voxpath.visits import REFER, SEX_CODES
 
 _TEXT = ("visit", "speaker", "sex", "diagnosis", "corpus")
-_SITE = "site"
+_SITE, _REPEAT = "site", "repeat"
 _CHOICES = ("label", "predicted", "decision", "decision_without_reject")
 _PREDICTED = "predicted_"
 
@@ -36,6 +38,30 @@ class Predictions:
     @property
     def scales(self) -> list[str]:
         return [key.removeprefix(_PREDICTED) for key in self.columns if key.startswith(_PREDICTED)]
+
+    @property
+    def repeats(self) -> int:
+        """How often each visit was tested, each time in a row of its own."""
+        return int(self.columns.get(_REPEAT, np.zeros(1)).max(initial=0)) + 1
+
+    @property
+    def splits(self) -> Array:
+        """Like `fold`, and different in each repeat."""
+        return np.asarray(self["fold"] + (self["fold"].max() + 1) * self.columns.get(_REPEAT, 0))
+
+    def once(self) -> "Predictions":
+        """The first repeat."""
+        return self.where(self[_REPEAT] == 0) if _REPEAT in self.columns else self
+
+    @classmethod
+    def repeated(cls, tables: Sequence["Predictions"]) -> "Predictions":
+        """The repeats of a cross-validation as one table."""
+        first = tables[0]
+        if len(tables) == 1:
+            return first
+        columns = {key: np.concatenate([table[key] for table in tables]) for key in first.columns}
+        columns[_REPEAT] = np.repeat(np.arange(len(tables)), len(first["visit"]))
+        return cls(first.classes, columns)
 
     def where(self, kept: Array) -> "Predictions":
         return Predictions(self.classes, {key: each[kept] for key, each in self.columns.items()})
@@ -60,7 +86,7 @@ class Predictions:
     def p_disorder(self) -> Array:
         return np.asarray(self.probabilities[:, 1:].sum(axis=1))
 
-    @property
+    @cached_property
     def speakers(self) -> Array:
         """One value per person, however their visits spell it."""
         return np.array([canonical(name) for name in self["speaker"]])
@@ -123,5 +149,5 @@ class Predictions:
             raise VoxpathError(
                 f"{path}: not a table of predictions as voxpath wrote it ({error!r})"
             ) from error
-        columns["fold"] = columns["fold"].astype(int)
+        columns |= {key: columns[key].astype(int) for key in ("fold", _REPEAT) if key in columns}
         return cls(classes, {key: columns[key] for key in header})

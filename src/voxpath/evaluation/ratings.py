@@ -54,8 +54,11 @@ def by_site(tables: Mapping[str, Predictions]) -> list[dict[str, Any]]:
         for site in filter(None, np.unique(table["site"]).tolist()):
             own = table.where(table["site"] == site)
             values, mean = agreement(own), float(own[scale].mean())
-            row = {"site": site, "trained on": test, "visits": len(own[scale]), "mean rating": mean}
-            row |= {"mean error": float(own[f"predicted_{scale}"].mean()) - mean}
+            row = {"site": site, "trained on": test, "visits": len(own.once()[scale])}
+            row |= {
+                "mean rating": mean,
+                "mean error": float(own[f"predicted_{scale}"].mean()) - mean,
+            }
             row |= {name: values[f"{scale}_{name}"] for name in ("r", "rmse", "coverage")}
             rows.append(row)
     return sorted(rows, key=lambda row: row["site"])

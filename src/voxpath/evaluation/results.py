@@ -15,6 +15,8 @@ from voxpath.evaluation.statistics import compare_methods
 
 FORMAT = 1
 MANIFEST = "run.json"
+ADAPTED = "adapted"
+"""In a validation, the model with its calibration refitted."""
 LEAKY = "LEAKY: this run includes a paper's own protocol, in which test data shapes the model."
 
 

@@ -1,9 +1,8 @@
 """Metrics of one method, and paired comparisons between methods."""
 
-import itertools
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,15 +13,32 @@ from voxpath.decision.costs import Costs
 from voxpath.evaluation.predictions import Predictions
 from voxpath.evaluation.ratings import agreement, agreement_intervals, main_errors
 
-COMPARISON_COLUMNS = ("method", "rival", "difference", "low", "high", "wilcoxon_p", "holm_p")
+COMPARISON_COLUMNS = (
+    "method",
+    "rival",
+    "difference",
+    "low",
+    "high",
+    "wilcoxon_p",
+    "holm_p",
+    "corrected_p",
+)
+_SIGNIFICANT = 0.05
 ROC_GRID = np.linspace(0, 1, 101)
-_DECISION_RATES = ("reject_rate", "accepted_uar", "miss_rate", "false_alarm_rate")
+_DECISION_RATES = (
+    "reject_rate",
+    "accepted_uar",
+    "miss_rate",
+    "false_alarm_rate",
+    "detection_rate",
+    "clearance_rate",
+)
 
 
 def summarise(table: Predictions, costs: Costs, seed: int) -> dict[str, float]:
     """Every metric that is defined for these predictions."""
     values: dict[str, float] = {
-        "n_visits": len(table["visit"]),
+        "n_visits": len(table.once()["visit"]),
         "n_speakers": len(set(table.speakers)),
     }
     if table.scales:
@@ -57,10 +73,12 @@ def _class_metrics(table: Predictions, costs: Costs, seed: int) -> dict[str, flo
     y, predicted, classes = table.y, table["predicted"], len(table.classes)
     weights = metrics.bootstrap_weights(table.speakers, seed)
     tnr, tpr = metrics.tnr_tpr(y, predicted, classes)
-    matched, used = metrics.matched_auc(y > 0, table.p_disorder, table["age"], table.sex_codes)
+    traits = (y > 0, table.p_disorder, table["age"], table.sex_codes)
+    matched, used = metrics.matched_auc(*traits)
     values = {
         "uar": metrics.uar(y, predicted),
         "auc": metrics.macro_auc(y, table.probabilities),
+        **({"any_disorder_auc": metrics.auc(y > 0, table.p_disorder)} if classes > 2 else {}),
         "matched_auc": matched,
         "matched_speakers": len(set(table.speakers[used])),
         "tnr": tnr,
@@ -73,6 +91,7 @@ def _class_metrics(table: Predictions, costs: Costs, seed: int) -> dict[str, flo
     resampled = {
         "uar": metrics.uars(y, predicted, weights),
         "auc": metrics.macro_aucs(y, table.probabilities, weights),
+        "matched_auc": metrics.matched_aucs(*traits, weights)[0],
     }
     for k, name in enumerate(table.classes):
         values[f"recall_{name}"] = float(right[y == k].mean())
@@ -99,6 +118,8 @@ def rejection_metrics(table: Predictions, costs: Costs) -> dict[str, float]:
         "cost_without_reject": float(matrix[table["decision_without_reject"], y].mean()),
         "miss_rate": float(np.mean(decision[y > 0] == 0)),
         "false_alarm_rate": float(np.mean((accepted & (decision > 0))[y == 0])),
+        "detection_rate": float(np.mean((accepted & (decision > 0))[y > 0])),
+        "clearance_rate": float(np.mean(decision[y == 0] == 0)),
     }
     values["tnr_without_reject"], values["tpr_without_reject"] = metrics.tnr_tpr(
         y, table["decision_without_reject"], classes
@@ -122,7 +143,8 @@ def rejection_metrics(table: Predictions, costs: Costs) -> dict[str, float]:
     for name, right in answers.items():
         if len(right):
             values[name] = float(right.mean())
-            values[f"{name}_half_width"] = metrics.accuracy_half_width(values[name], len(right))
+            visits = round(len(right) / table.repeats)
+            values[f"{name}_half_width"] = metrics.accuracy_half_width(values[name], visits)
     return _defined(values)
 
 
@@ -130,7 +152,7 @@ def refusal_metrics(table: Predictions, refused: Mapping[str, int]) -> dict[str,
     """The visits refused in each class, and the UAR if each of them counted as a wrong answer."""
     judged = np.bincount(table.y, minlength=len(table.classes))
     hits = np.bincount(table.y, table.y == table["predicted"], len(table.classes))
-    offered = judged + [refused[name] for name in table.classes]
+    offered = judged + [refused[name] * table.repeats for name in table.classes]
     counts: dict[str, float] = {f"refused_{name}": refused[name] for name in table.classes}
     return counts | {"uar_with_refused": float(np.mean(hits / offered))}
 
@@ -148,7 +170,7 @@ def detection_rates(table: Predictions) -> Array:
 
 
 def fold_eqa(table: Predictions) -> Array:
-    """(TNR + TPR) / 2 in each outer fold."""
+    """(TNR + TPR) / 2 in each outer fold of one repeat."""
     folds = (table["fold"] == k for k in np.unique(table["fold"]))
     rates = (metrics.tnr_tpr(table.y[f], table["predicted"][f], len(table.classes)) for f in folds)
     return np.array([sum(pair) / 2 for pair in rates])
@@ -158,41 +180,63 @@ def compare_methods(tables: Mapping[str, Predictions], seed: int) -> list[dict[s
     """Each method against each rival, on the same visits and folds.
 
     The difference is the gain in UAR or, with ratings, the fall in the first scale's RMSE. It has a
-    paired speaker bootstrap interval. The Wilcoxon test on per-fold EQA or RMSE is two-sided, and
-    Holm's correction runs over the rivals of one method. `one_sided_p` is Chui et al.'s test,
-    uncorrected, of whether the method beats the rival.
+    paired speaker bootstrap interval, and a one-sided t-test that is corrected for overlapping folds.
+    The Wilcoxon test on the first repeat's per-fold EQA or RMSE is two-sided, and Holm's correction
+    runs over the rivals of one method. `one_sided_p` is Chui et al.'s test, uncorrected.
     """
     first = next(iter(tables.values()))
     measure = f"{first.scales[0]} RMSE" if first.scales else "UAR"
     weights = metrics.bootstrap_weights((first.rated() if first.scales else first).speakers, seed)
-    overall, draws, by_fold = {}, {}, {}
-    for name, table in tables.items():
-        overall[name], draws[name], by_fold[name] = _merits(table, weights)
+    merits = {name: _merits(table, weights) for name, table in tables.items()}
     rows = []
-    for method, pairs in itertools.groupby(
-        itertools.permutations(tables, 2), key=lambda pair: pair[0]
-    ):
-        rivals = [rival for _, rival in pairs]
-        p_values = np.array(
-            [metrics.wilcoxon_p(by_fold[method] - by_fold[rival]) for rival in rivals]
-        )
-        for rival, p, adjusted in zip(
-            rivals, p_values.tolist(), metrics.holm(p_values).tolist(), strict=True
-        ):
-            low, high = metrics.interval(draws[method] - draws[rival])
-            cells = (method, rival, overall[method] - overall[rival], low, high, p, adjusted)
-            one_sided = metrics.wilcoxon_p(by_fold[method] - by_fold[rival], greater=True)
-            row = dict(zip(COMPARISON_COLUMNS, cells, strict=True))
-            rows.append(row | {"one_sided_p": one_sided, "measure": measure})
+    for method, own in merits.items():
+        pairs = [
+            {"method": method, "rival": rival, **_paired(own, other), "measure": measure}
+            for rival, other in merits.items()
+            if rival != method
+        ]
+        adjusted = metrics.holm(np.array([pair["wilcoxon_p"] for pair in pairs])).tolist()
+        rows += [pair | {"holm_p": p} for pair, p in zip(pairs, adjusted, strict=True)]
     return rows
 
 
-def _merits(table: Predictions, weights: Array) -> tuple[float, Array, Array]:
-    """Overall, under each row of `weights`, and in each fold; higher is better."""
+def beats(pair: Mapping[str, Any]) -> bool:
+    """Whether a lead survives both another draw of test speakers and one of training speakers."""
+    return bool(pair["low"] > 0 and pair["corrected_p"] < _SIGNIFICANT)
+
+
+class _Merits(NamedTuple):
+    """Higher is better."""
+
+    overall: float
+    resampled: Array
+    by_split: Array
+    """In each fold of each repeat."""
+    ranked: Array
+    """What the Wilcoxon test takes, for each fold of the first repeat."""
+
+
+def _paired(own: _Merits, other: _Merits) -> dict[str, float]:
+    low, high = metrics.interval(own.resampled - other.resampled)
+    steps = own.ranked - other.ranked
+    return {
+        "difference": own.overall - other.overall,
+        "low": low,
+        "high": high,
+        "corrected_p": metrics.corrected_p(own.by_split - other.by_split, len(steps)),
+        "wilcoxon_p": metrics.wilcoxon_p(steps),
+        "one_sided_p": metrics.wilcoxon_p(steps, greater=True),
+    }
+
+
+def _merits(table: Predictions, weights: Array) -> _Merits:
+    table = table.rated() if table.scales else table
+    splits = np.unique(table.splits)[:, None] == table.splits
     if not table.scales:
         y, predicted = table.y, table["predicted"]
-        return metrics.uar(y, predicted), metrics.uars(y, predicted, weights), fold_eqa(table)
-    table = table.rated()
-    folds = 1.0 * (np.unique(table["fold"])[:, None] == table["fold"])
-    (overall,) = main_errors(table, folds.sum(axis=0, keepdims=True))
-    return -float(overall), -main_errors(table, weights), -main_errors(table, folds)
+        by_split = np.array([metrics.uar(y[rows], predicted[rows]) for rows in splits])
+        resampled = metrics.uars(y, predicted, weights)
+        return _Merits(metrics.uar(y, predicted), resampled, by_split, fold_eqa(table.once()))
+    (overall,) = -main_errors(table, np.ones((1, splits.shape[1])))
+    by_split, folds = -main_errors(table, splits.astype(float)), len(set(table.once()["fold"]))
+    return _Merits(float(overall), -main_errors(table, weights), by_split, by_split[:folds])

@@ -35,7 +35,8 @@ class Comparison:
         check_page_path(Path(path))
         tests = (
             "95% paired bootstrap over speakers; two-sided Wilcoxon test on per-fold EQA or RMSE; "
-            "Holm's correction over a method's rivals. The one-sided p is uncorrected."
+            "Holm's correction over a method's rivals. The corrected p is a one-sided t-test over "
+            "folds that allows for their shared training speakers."
         )
         text = "All on the same visits and folds."
         parts = [Part("Ranking", text, ranking) for ranking in tables.rankings(self.metrics)]
@@ -86,6 +87,8 @@ def compare(
 
 def _check_paired(first: Results, other: Results) -> None:
     a, b = (next(iter(run.predictions.values())) for run in (first, other))
+    same_folds = np.array_equal(a.splits, b.splits)
+    a, b = a.once(), b.once()
     same_visits = (a.classes, a.scales) == (b.classes, b.scales) and all(
         np.array_equal(a[key], b[key], equal_nan=key in a.scales)
         for key in ("visit", "label", *a.scales)
@@ -95,7 +98,8 @@ def _check_paired(first: Results, other: Results) -> None:
         raise VoxpathError(
             f"{first.folder} and {other.folder} used different data, so no paired test is valid"
         )
-    if not np.array_equal(a["fold"], b["fold"]):
+    if not same_folds:
         raise VoxpathError(
-            f"{first.folder} and {other.folder} used different folds; run both with the same seed and cv.folds"
+            f"{first.folder} and {other.folder} used different folds; "
+            "run both with the same seed, cv.folds and cv.repeats"
         )

@@ -6,23 +6,33 @@ import numpy as np
 from voxpath import __version__
 from voxpath.decision.policy import Policy
 from voxpath.detector import card
+from voxpath.detector.marks import as_array
 from voxpath.detector.predict import Detector
 from voxpath.detector.store import extractor_versions, model_files
 from voxpath.evaluation.dataset import Dataset
 from voxpath.evaluation.folds import Plan
 from voxpath.evaluation.outer import CLEAN, HeadOutcome, Outcome
+from voxpath.evaluation.overlap import marks_of
 from voxpath.evaluation.results import Results
 from voxpath.evaluation.statistics import error_rates
+from voxpath.experiment.setup import Setup
 from voxpath.features.clinical import Clinical
+from voxpath.features.fingerprint import Fingerprint
 from voxpath.features.variants import Variant
 from voxpath.hearing.take import DESCRIPTIONS
 from voxpath.reports import tables
 from voxpath.reports.pages import page
 
+_TUNED = (
+    "The default design of this method was chosen on SVD, VOICED and PVQD recordings, so its "
+    "figures on them are somewhat optimistic."
+)
 
-def validated_heads(outcome: Outcome, policy: Policy) -> dict[str, dict[str, dict[str, float]]]:
+
+def validated_heads(outcome: Outcome) -> dict[str, dict[str, dict[str, float]]]:
     """By head, its metrics in each test and, for a pooled corpus, in each part of the clean test."""
-    return {head.name: _validated(own, policy) for head, own in outcome.heads.items()}
+    tested = ((head, own) for head, own in outcome.heads.items() if own.tables)
+    return {head.name: _validated(own, outcome.policy) for head, own in tested}
 
 
 def _validated(outcome: HeadOutcome, policy: Policy) -> dict[str, dict[str, float]]:
@@ -33,17 +43,20 @@ def _validated(outcome: HeadOutcome, policy: Policy) -> dict[str, dict[str, floa
     return {name: error_rates(table, policy.costs) for name, table in parts.items()}
 
 
-def detector(
+def trained_model(
+    setup: Setup,
+    dataset: Dataset,
+    plan: Plan,
     results: Results,
     name: str,
     outcome: Outcome,
-    dataset: Dataset,
-    plan: Plan,
-    policy: Policy,
     caveats: list[str],
-) -> Detector:
-    info, y = results.info, dataset.y[plan.shipped]
-    validated = validated_heads(outcome, policy)
+) -> Detector | None:
+    """None for a control run, and for a method that saves no model."""
+    if setup.settings.controls or not setup.methods[name].stored:
+        return None
+    info, y, public = results.info, dataset.y[plan.shipped], setup.corpus.open_kinds()
+    validated = validated_heads(outcome)
     heads = [
         card.SavedHead(
             **msgspec.structs.asdict(head),
@@ -76,18 +89,20 @@ def detector(
         analysis=dataset.analysis,
         heads=heads,
         extractor_versions=extractor_versions(method),
-        policy=policy,
+        policy=outcome.policy,
         data=info.data,
         data_hash=info.data_hash,
         visits={name: int(np.sum(y == k)) for k, name in enumerate(info.classes)},
         synthetic=info.synthetic,
         validated=results.metrics[name],
-        caveats=caveats,
+        caveats=[*caveats, _TUNED] if public and method.extractors() else caveats,
         holds_rows=method.holds_rows,
         refused={name: refused.count(k) for k, name in enumerate(info.classes)},
         scales=dataset.scales,
     )
-    return Detector(description, fits)
+    prints = dataset.rows.features[Fingerprint()]
+    marks = [m for row in plan.shipped for m in marks_of(dataset.visits[row], prints[row], public)]
+    return Detector(description, fits, as_array(marks))
 
 
 def _healthy_ranges(dataset: Dataset, plan: Plan, utterance: str) -> list[card.HealthyRange]:
@@ -99,7 +114,7 @@ def _healthy_ranges(dataset: Dataset, plan: Plan, utterance: str) -> list[card.H
     return card.healthy_ranges(rows.values(Clinical())[:, 0], rows.age, rows.sex)
 
 
-def model_folder(model: Detector) -> dict[str, bytes]:
+def model_folder(model: Detector, decisions: tables.Table | None) -> dict[str, bytes]:
     from voxpath.tracking.serving import mlflow_files
 
     own = model.card
@@ -107,6 +122,7 @@ def model_folder(model: Detector) -> dict[str, bytes]:
         "card.md",
         card=own,
         notice=model.notice,
+        decisions=decisions,
         rankings=tables.rankings({own.name: own.validated}),
         heads=tables.heads({head.name: head.validated for head in own.heads}, own.scales),
         prevalence=model.prevalence(own.policy),

@@ -1,28 +1,32 @@
 """The files of a run."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
+from typing import TypeAlias
 
 import numpy as np
 
 from voxpath.arrays import Arrays, part
 from voxpath.detector.card import SYNTHETIC
+from voxpath.detector.predict import Detector
 from voxpath.evaluation import audit
 from voxpath.evaluation.dataset import Dataset
 from voxpath.evaluation.folds import Plan
 from voxpath.evaluation.outer import CLEAN, Outcome
 from voxpath.evaluation.predictions import Predictions
+from voxpath.evaluation.resampling import learning_curve
 from voxpath.evaluation.results import Results
 from voxpath.evaluation.statistics import COMPARISON_COLUMNS, ROC_GRID, detection_rates
-from voxpath.experiment.models import detector, model_folder, validated_heads
+from voxpath.experiment.models import model_folder, validated_heads
 from voxpath.experiment.publish import as_json
-from voxpath.experiment.settings import Experiment
+from voxpath.experiment.setup import Setup
 from voxpath.features.clinical import MODEL_MEASURES, Clinical, measure_columns
 from voxpath.features.measures import HEADLINE, why_missing
 from voxpath.files import to_csv
 from voxpath.methods.base import Method
 from voxpath.parallel import run_jobs
 from voxpath.reports import tables
+from voxpath.reports.study import Study, decision_table
 
 TOP_FILES = (
     "run.json",
@@ -33,22 +37,26 @@ TOP_FILES = (
     "roc.csv",
     "roc.svg",
     "ranking.tex",
+    "tables.tex",
+    "methods.txt",
     "report.html",
 )
+ModelMaker: TypeAlias = Callable[[Results, str, Outcome, list[str]], Detector | None]
+"""From a method's name, outcome and caveats to its model, if it has one to save."""
 
 
 def run_files(
     results: Results,
-    methods: Mapping[str, Method],
+    setup: Setup,
     outcomes: Mapping[str, Outcome],
     dataset: Dataset,
     plan: Plan,
-    settings: Experiment,
+    make_model: ModelMaker,
 ) -> dict[str, bytes]:
     """Everything but the manifest, by path."""
-    from voxpath.reports.run import method_section, overview_figure, run_report
+    from voxpath.reports.run import method_section, overview_figures, run_report
 
-    info, excluded, policy = results.info, dataset.excluded, settings.decision
+    info, excluded, settings = results.info, dataset.excluded, setup.settings
     comparison = results.comparison
     marks = {
         "synthetic voices": info.synthetic,
@@ -57,8 +65,11 @@ def run_files(
     }
     mark = ", ".join(text for text, applies in marks.items() if applies)
     traits = _traits(dataset, plan)
-    heads = {name: validated_heads(outcome, policy) for name, outcome in outcomes.items()}
-    jobs = [(o.tables, o.shuffled, o.exhibits, traits, policy, mark) for o in outcomes.values()]
+    heads = {name: validated_heads(outcome) for name, outcome in outcomes.items()}
+    jobs = [
+        (o.tables, o.shuffled, o.exhibits, traits, o.policy, mark, info.seed)
+        for o in outcomes.values()
+    ]
     sections = dict(zip(outcomes, run_jobs(method_section, jobs, "Figures"), strict=True))
     latex = (f"{table.text('latex_booktabs')}\n" for table in tables.rankings(results.metrics))
     files = {
@@ -70,10 +81,18 @@ def run_files(
         "measures.csv": measures_csv(dataset),
         "ranking.tex": "\n".join(latex).encode(),
     }
+    curve = learning_curve(outcomes, info.seed)
+    drawn = overview_figures(results.classified, settings.decision.prevalence, curve, mark)
+    files |= {f"{name}.svg": svg for name, svg in drawn.items()}
+    if curve:
+        files["learning_curve.csv"] = to_csv(curve, list(curve[0])).encode()
     if results.classified:
         files["roc.csv"] = _roc_csv(results.classified)
-        files["roc.svg"] = overview_figure(results.classified, mark)
-    files["report.html"] = run_report(results, sections, heads, excluded, files.get("roc.svg"))
+    study = Study.of(results, dataset, plan)
+    files["methods.txt"] = f"{study.paragraph}\n".encode()
+    files["report.html"], files["tables.tex"] = run_report(
+        results, study, sections, heads, drawn, curve
+    )
     for name, outcome in outcomes.items():
         section = sections[name]
         own = {f"{figure}.svg": svg for figure, svg in section.figures.items()}
@@ -90,15 +109,15 @@ def run_files(
             if rows:
                 own[file] = to_csv(rows, list({key: 0 for row in rows for key in row})).encode()
         if search := part("pareto_front", outcome.exhibits):
-            own["pareto_front.csv"] = _search_csv(methods[name], search)
-        if not settings.controls:
-            caveats = [
-                audit.verdict(name, comparison),
-                *audit.age_caveat(section.subgroups),
-                *(note for note in info.notes if note != SYNTHETIC),  # the notice says that
-            ]
-            model = detector(results, name, outcome, dataset, plan, policy, caveats)
-            own |= {f"model/{file}": data for file, data in model_folder(model).items()}
+            own["pareto_front.csv"] = _search_csv(setup.methods[name], search)
+        caveats = [
+            audit.verdict(name, comparison),
+            *audit.age_caveat(section.subgroups),
+            *(note for note in info.notes if note != SYNTHETIC),  # the notice says that
+        ]
+        if model := make_model(results, name, outcome, caveats):
+            decisions = decision_table(results, name)
+            own |= {f"model/{file}": data for file, data in model_folder(model, decisions).items()}
         files |= {f"{name}/{file}": data for file, data in own.items()}
     for name, leak in results.leaks.items():
         if leak.table:

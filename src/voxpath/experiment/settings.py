@@ -30,6 +30,13 @@ class Versioned(Settings, frozen=True):
     features: str | None = None
 
 
+class Validation(Settings, frozen=True):
+    """What `voxpath validate` was asked."""
+
+    adapt: bool = False
+    drop_overlap: bool = False
+
+
 class Experiment(Settings, frozen=True):
     """One run. `corpus` and `methods` are validated as the kinds that they name."""
 
@@ -51,6 +58,8 @@ class Experiment(Settings, frozen=True):
     versioned: Versioned = Versioned()
     limits: list[str] = []
     """Sentences for the report and the model cards."""
+    validation: Validation | None = None
+    """Set by `voxpath validate`."""
 
     def __post_init__(self) -> None:
         if self.jobs == 0:

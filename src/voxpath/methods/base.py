@@ -5,12 +5,20 @@ from dataclasses import dataclass, field, replace
 from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from voxpath.arrays import Array, Arrays
 from voxpath.cache import Cache
 from voxpath.features.extractor import Extractor
 from voxpath.settings import Settings
+
+
+class FeatureTable(Settings, frozen=True):
+    """A sheet of numbers, with one row for each visit or file."""
+
+    file: str
+    columns: tuple[str, ...] = ()
+    """By default all that do not describe the visit. Training fills them in."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,8 @@ class Rows:
     """Age, sex and whatever else the corpus records, shape (visits, items). For the CGAN only."""
     variants: int = 1
     """The rows are this many blocks of the same visits: as recorded, and then degraded copies."""
+    tables: Mapping[FeatureTable, Array] = field(default_factory=dict)
+    """Shape (visits, columns)."""
 
     @classmethod
     def stack(cls, blocks: Sequence["Rows"]) -> "Rows":
@@ -36,11 +46,13 @@ class Rows:
             for key in first.features
         }
         age, sex = np.tile(first.age, count), np.tile(first.sex, count)
-        return cls(features, age, sex, np.tile(first.metadata, (count, 1)), count)
+        tables = {key: np.tile(each, (count, 1)) for key, each in first.tables.items()}
+        return cls(features, age, sex, np.tile(first.metadata, (count, 1)), count, tables)
 
     def subset(self, index: Array) -> "Rows":
         features = {key: [visits[i] for i in index] for key, visits in self.features.items()}
-        return Rows(features, self.age[index], self.sex[index], self.metadata[index])
+        tables = {key: each[index] for key, each in self.tables.items()}
+        return Rows(features, self.age[index], self.sex[index], self.metadata[index], 1, tables)
 
     def only(self, extractors: tuple[Extractor, ...]) -> "Rows":
         return replace(self, features={key: self.features[key] for key in extractors})
@@ -107,6 +119,8 @@ class Method(Settings, frozen=True, tag_field="kind"):
     """Whether what it learns includes numbers of single training visits."""
     rates: ClassVar[bool] = False
     """Whether `fit` also takes ratings, for which `score` then gives one column per scale."""
+    stored: ClassVar[bool] = True
+    """Whether what it learns is numbers. Otherwise it is neither cached nor saved as a model."""
 
     space: dict[str, Range] = {}
     """The settings to search inside the training folds."""
@@ -121,6 +135,22 @@ class Method(Settings, frozen=True, tag_field="kind"):
 
     def extractors(self) -> tuple[Extractor, ...]:
         raise NotImplementedError
+
+    def feature_table(self) -> FeatureTable | None:
+        """A user's own features, which then arrive in `Rows.tables`."""
+        return None
+
+    def with_columns(self, columns: tuple[str, ...]) -> Self:
+        """The same method with the columns of its `feature_table` spelt out."""
+        return self
+
+    def tuned(self, settings: Mapping[str, float]) -> Self:
+        """The same method at one point of its `space`."""
+        return structs.replace(self, space={}, **settings)
+
+    def counts(self, setting: str) -> bool:
+        """Whether a setting of its `space` takes whole numbers."""
+        return isinstance(getattr(self, setting), int)
 
     def hears_age(self) -> bool:
         """Whether age and sex are inputs."""

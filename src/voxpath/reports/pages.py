@@ -39,12 +39,30 @@ def _environment() -> jinja2.Environment:
         "svg": lambda data: f"data:image/svg+xml;base64,{base64.b64encode(data).decode()}",
         "percent": lambda share: f"{share:.0%}",
         "cell": cell,
+        "decisions": _decisions,
         "rating": rating,
         "caption": caption,
         "with_interval": with_interval,
     }
     environment.globals |= {"version": __version__, "not_a_device": NOT_A_DEVICE}
     return environment
+
+
+def _decisions(rates: Mapping[str, float]) -> str:
+    """A miss rate alone would flatter a model that refers everyone, or never says healthy."""
+    missed, alarms = rates["miss_rate"], rates["false_alarm_rate"]
+    if "detection_rate" not in rates:  # a model of format 1
+        return (
+            f"It referred {rates['reject_rate']:.0%} of all voices, called {missed:.0%} of the "
+            f"disordered healthy, and named a disorder for {alarms:.0%} of the healthy."
+        )
+    found, cleared = rates["detection_rate"], rates["clearance_rate"]
+    return (
+        f"Of disordered voices it named a disorder for {found:.0%}, referred "
+        f"{abs(1 - found - missed):.0%} and called {missed:.0%} healthy. Of healthy voices it called "
+        f"{cleared:.0%} healthy, referred {abs(1 - cleared - alarms):.0%} and named a disorder for "
+        f"{alarms:.0%}."
+    )
 
 
 def page(template: str, **values: Any) -> bytes:

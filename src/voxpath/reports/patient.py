@@ -29,7 +29,7 @@ from voxpath.reports.canvas import COLOURS, render
 from voxpath.reports.order import order_visits, short_names
 from voxpath.reports.pages import check_page_path, page
 from voxpath.reports.tables import Table, cell
-from voxpath.visits import HEALTHY, REFER
+from voxpath.visits import CAPE_V, HEALTHY, REFER
 
 MAX_FILES = 24
 _SHOWN = Clinical(tuple(HEADLINE))
@@ -114,7 +114,9 @@ def report(
         pictures=[render(partial(_sound, picture=each), (8.4, 2.6)) for each in pictures.values()],
         basis=basis,
         history=_history(visits, compared, model.card.scales) if len(visits) > 1 else None,
-        trend=render(partial(_trend, visits=visits, utterance=compared), (8.4, 1.6))
+        trend=render(
+            partial(_trend, visits=visits, utterance=compared, scales=model.card.scales), (8.4, 1.6)
+        )
         if len(visits) > 1
         else None,
     )
@@ -182,8 +184,10 @@ def _history(visits: list[_Visit], utterance: str, scales: list[str]) -> Table:
     return Table.of(records, {"name": "Visit", "decision": "Decision", **titles}, 2)
 
 
-def _trend(figure: Figure, visits: list[_Visit], utterance: str) -> None:
+def _trend(figure: Figure, visits: list[_Visit], utterance: str, scales: list[str]) -> None:
     series = {"P(disorder)": [visit.p_disorder for visit in visits]}
+    for scale in scales[:1]:
+        series[scale] = [_main_rating(visit).get("rating", math.nan) for visit in visits]
     for name, title in list(HEADLINE.items())[1:]:
         series[title] = [_measures_of(visit, utterance).get(name, math.nan) for visit in visits]
     figure.subplots_adjust(left=0.05, right=0.97, wspace=0.45)
@@ -193,6 +197,8 @@ def _trend(figure: Figure, visits: list[_Visit], utterance: str) -> None:
         ax.set_xlabel("Visit")
         ax.locator_params(axis="x", integer=True, nbins=5)
     figure.axes[0].set_ylim(0, 1)
+    if scales and scales[0] in CAPE_V:
+        figure.axes[1].set_ylim(0, 100)
 
 
 def _sound(figure: Figure, picture: Arrays) -> None:

@@ -41,7 +41,9 @@ def cell(value: Any, digits: int = 3) -> str:
 
 def with_interval(metrics: Mapping[str, float], name: str, digits: int = 3) -> str:
     ends = (f"{name}_low", f"{name}_high")
-    bounds = [cell(metrics[key], digits) for key in ends if key in metrics]
+    bounds = [
+        cell(metrics[key], digits) for key in ends if math.isfinite(metrics.get(key, math.nan))
+    ]
     return cell(metrics.get(name), digits) + (f" [{', '.join(bounds)}]" if bounds else "")
 
 
@@ -135,6 +137,9 @@ def _class_ranking(metrics: Mapping[str, Mapping[str, float]]) -> Table:
         "accepted_uar": "accepted UAR",
         "cost": "cost",
     }
+    if any("any_disorder_auc" in own for own in metrics.values()):
+        titles |= {key: f"mean {titles[key]} of classes" for key in ("auc", "tnr", "tpr")}
+        titles["any_disorder_auc"] = "any-disorder AUC"
     if any(m.get("uar_with_refused", 1) < m["uar"] - 1e-9 for m in metrics.values()):
         titles["uar_with_refused"] = "UAR, refused as wrong"
     order = sorted(metrics, key=lambda name: (metrics[name].get("leaky", 0), -metrics[name]["uar"]))
@@ -164,8 +169,27 @@ def pairs(comparison: Iterable[Mapping[str, Any]]) -> Table:
         "low": "low",
         "high": "high",
     }
-    tests = {"wilcoxon_p": "Wilcoxon p", "holm_p": "Holm p", "one_sided_p": "one-sided p"}
+    tests = {"corrected_p": "corrected p", "wilcoxon_p": "Wilcoxon p", "holm_p": "Holm p"}
+    tests["one_sided_p"] = "one-sided Wilcoxon p"
     return Table.of(comparison, titles | tests)
+
+
+def subgroups(groups: Sequence[Mapping[str, Any]]) -> Table:
+    titles = {key: key for key in ("by", "group", "healthy", "disordered")}
+    rates = {"specificity": "specificity [95%]", "sensitivity": "sensitivity [95%]"}
+    rates["auc"] = "any-disorder AUC [95%]"
+    records = ({**row, **{key: with_interval(row, key, 2) for key in rates}} for row in groups)
+    return Table.of(records, titles | rates | {"referred": "referred"}, 2)
+
+
+def latex(captioned: Mapping[str, Table]) -> str:
+    """Floats for the booktabs package. Captions are escaped like cells."""
+    floats = []
+    for title, table in captioned.items():
+        escaped = Table([], [[title]]).text("latex").splitlines()[2].removesuffix("\\\\").strip()
+        body = table.text("latex_booktabs")
+        floats.append(f"\\begin{{table}}\n\\caption{{{escaped}}}\n{body}\n\\end{{table}}\n")
+    return "\n".join(floats)
 
 
 def grid(cells: Sequence[Mapping[str, Any]]) -> Table:

@@ -39,11 +39,15 @@ _AGGREGATES = {
     "reject_region.svg",
     "moments.csv",
     "heads.csv",
+    "decision_curve.svg",
+    "learning_curve.csv",
+    "learning_curve.svg",
 }
 """Files that say nothing about any one person."""
 _TESTS = {
     "wilcoxon_p": "wilcoxon_p",
     "holm_p": "holm_p",
+    "corrected_p": "corrected_p",
     "one_sided_p": "wilcoxon_one_sided_p",
     "difference": "uar_difference",
 }
@@ -100,6 +104,8 @@ class Run:
             for name, metrics in results.metrics.items():
                 child = self._start(f"{name} ({self.name})", {"mlflow.parentRunId": self._parent})
                 settings = info.config["methods"][name.removesuffix("_leaky")]
+                if not everything:  # the path of a table of features is as private as the corpus's
+                    settings = {key: each for key, each in settings.items() if key != "table"}
                 params = shared | {"method": name} | _flatten({"method": settings})
                 pairs = [row for row in results.comparison if row["method"] == name]
                 series = dict(curves.get(name, {}))

@@ -32,7 +32,7 @@ def run_search(
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     space: dict[str, BaseDistribution] = {
         name: IntDistribution(int(span.low), int(span.high), log=span.log)
-        if isinstance(getattr(method, name), int)
+        if method.counts(name)
         else FloatDistribution(span.low, span.high, log=span.log)
         for name, span in method.space.items()
     }

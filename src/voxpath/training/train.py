@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
-from msgspec.structs import replace
 
 from voxpath.arrays import Array, Arrays, nest, part
 from voxpath.cache import Cache
@@ -74,7 +73,7 @@ def train(
     in_order, trials = np.argsort(np.argsort(fold, kind="stable")), []
 
     def evaluate(settings: dict[str, Any]) -> list[float]:
-        candidate, parts, own = replace(method, **settings), [], []
+        candidate, parts, own = method.tuned(settings), [], []
         for problem, unseen in zip(inner, held, strict=True):
             state = candidate.fit(problem)
             parts.append(candidate.score(state, whole.x[unseen]))
@@ -101,7 +100,7 @@ def train(
     return (
         nest("chosen", {name: np.asarray(value) for name, value in best.settings.items()})
         | nest("fitted.transform", learned)
-        | nest("fitted.model", replace(method, **best.settings).fit(final))
+        | nest("fitted.model", method.tuned(best.settings).fit(final))
         | nest("fitted.policy", policy)
         | nest("exhibit", exhibits)
     )
@@ -110,4 +109,4 @@ def train(
 def restore(method: Method, trained: Arrays) -> Fitted:
     """The detector that `train` fitted."""
     chosen = {name: value.item() for name, value in part("chosen", trained).items()}
-    return Fitted(replace(method, space={}, **chosen), part("fitted", trained))
+    return Fitted(method.tuned(chosen), part("fitted", trained))
