@@ -21,8 +21,10 @@ from voxpath.audio.sound import resample
 from voxpath.audio.synthesis import synthesise_vowel
 
 ROOT = Path(__file__).resolve().parents[1]
-# `avqi` needs speech, which the demo corpus lacks. test_ratings.py covers it.
-ALL_METHODS = sorted({path.stem for path in (ROOT / "conf/method").glob("*.yaml")} - {"avqi"})
+# `avqi` needs speech, which the demo corpus lacks, and `sklearn` saves no model. They have own tests.
+ALL_METHODS = sorted(
+    {path.stem for path in (ROOT / "conf/method").glob("*.yaml")} - {"avqi", "sklearn"}
+)
 SMALL = (
     "+experiment=demo",
     "corpus.speakers=42",

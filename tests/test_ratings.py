@@ -89,14 +89,14 @@ def test_one_listener_is_set_against_the_others_only():
     )
 
 
-@given(st.decimals(-999, 999, places=2), st.sampled_from(".,"), st.sampled_from(["", " ", "\xa0"]))
+@given(st.decimals(-98, 998, places=2), st.sampled_from(".,"), st.sampled_from(["", " ", "\xa0"]))
 def test_a_rating_is_read_however_it_is_written(value, point, space):
     row = Row("here", {"vhi": f"{space}{value}{space}".replace(".", point)})
     assert rating(row, "vhi") == float(value)
     assert rating(Row("here", {"vhi": f"{float(value):E}"}), "vhi") == float(value)
 
 
-@pytest.mark.parametrize("text", ["12 points", "1,200", "3-4", "inf", "12%", "2026-03-01"])
+@pytest.mark.parametrize("text", ["12 points", "1,200", "3-4", "inf", "12%", "-99", "2026-03-01"])
 def test_what_is_not_clearly_a_number_is_refused(text):
     with pytest.raises(CorpusError, match="row 2"):
         rating(Row("t.csv, row 2", {"vhi": text}), "vhi")

@@ -198,7 +198,11 @@ def test_the_results_page_has_the_attractor_papers_tables_and_figures(warm):
 
 
 def test_a_sweep_gives_each_job_its_own_folder(warm):
-    voxpath_cli("train", "-m", *SMALL, "method=svm", "seed=0,1", "hydra/launcher=submitit_local")
-    assert sorted(
-        read_results(folder).info.seed for folder in Path("results/demo_sweep").iterdir()
-    ) == [0, 1]
+    sweep = ("method=svm", "seed=0,1", "hydra/launcher=submitit_local")
+    done = voxpath_cli("train", "-m", *SMALL, *sweep)
+    runs = [read_results(folder) for folder in sorted(Path("results/demo_sweep").glob("*/"))]
+    assert [run.info.seed for run in runs] == [0, 1]
+    summary = {(r["method"], r["run"]): r for r in read_csv("results/demo_sweep/sweep.csv")}
+    mean = sum(run.metrics["svm"]["uar"] for run in runs) / 2
+    assert float(summary["svm", "mean"]["uar"]) == pytest.approx(mean)
+    assert f"{mean:.3f}" in done.stdout and not list(Path().glob(".voxpath-sweep*"))

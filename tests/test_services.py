@@ -14,6 +14,7 @@ from tests.helpers import (
     command,
     copy_checkout,
     free_port,
+    read_csv,
     run,
     small_methods,
     tracked_runs,
@@ -155,7 +156,7 @@ def test_a_default_run_connects_to_nothing():
     assert Path("events").read_text() == ""
 
 
-def test_the_wheel_works_outside_the_checkout(tmp_path_factory):
+def test_the_wheel_works_outside_the_checkout(project, tmp_path_factory):
     copy_checkout()
     site, empty = tmp_path_factory.mktemp("site"), tmp_path_factory.mktemp("empty")
     run(
@@ -181,7 +182,19 @@ def test_the_wheel_works_outside_the_checkout(tmp_path_factory):
         [PYTHON, "-c", "from voxpath.cli.config import ROOT; print(ROOT)"], **installed
     ).stdout
     assert where.startswith(str(site))
-    voxpath_cli("train", "+experiment=mine", *SMALL[1:], "method=svm", **installed)
-    for model, heading in (("results/mine/svm/model", "p_healthy"), ("ready", "severity")):
+    voxpath_cli("features", project / "data/demo", "-o", "f.csv", **installed)
+    boosting = (
+        "methods.sklearn.estimator._target_=sklearn.ensemble.HistGradientBoostingClassifier",
+        "+methods.sklearn.estimator.min_samples_leaf=3",
+        "methods.sklearn.table=f.csv",
+        "methods.sklearn.columns=[cpp_p50,clinical_log_jitter_local_pct]",
+    )
+    methods = small_methods(["acoustic", "sklearn"])
+    voxpath_cli("train", "+experiment=mine", *SMALL[1:], *methods, *boosting, **installed)
+    pairs = {
+        (row["method"], row["rival"]) for row in read_csv(empty / "results/mine/comparison.csv")
+    }
+    assert ("sklearn", "acoustic") in pairs
+    for model, heading in (("results/mine/acoustic/model", "p_healthy"), ("ready", "severity")):
         done = voxpath_cli("predict", model, "data/demo/synthetic-001.wav", **installed)
         assert heading in done.stdout

@@ -163,14 +163,15 @@ def wilson_interval(share: float, count: int) -> tuple[float, float]:
 
 
 def corrected_p(differences: Array, folds: int) -> float:
-    """One-sided t-test that per-fold differences exceed zero, after Nadeau and Bengio (2003).
+    """Two-sided t-test of per-fold differences, after Nadeau and Bengio (2003).
 
     Folds share training speakers, so more of them, or more repeats, never remove all the variance.
     """
     from scipy.special import stdtr
 
     variance = (1 / len(differences) + 1 / (folds - 1)) * differences.var(ddof=1)
-    return float(stdtr(len(differences) - 1, -differences.mean() / np.sqrt(variance + 1e-24)))
+    t = abs(differences.mean()) / np.sqrt(variance + 1e-24)
+    return float(2 * stdtr(len(differences) - 1, -t))
 
 
 def holm(p_values: Array) -> Array:

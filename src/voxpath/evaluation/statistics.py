@@ -180,7 +180,7 @@ def compare_methods(tables: Mapping[str, Predictions], seed: int) -> list[dict[s
     """Each method against each rival, on the same visits and folds.
 
     The difference is the gain in UAR or, with ratings, the fall in the first scale's RMSE. It has a
-    paired speaker bootstrap interval, and a one-sided t-test that is corrected for overlapping folds.
+    paired speaker bootstrap interval, and a t-test that is corrected for overlapping folds.
     The Wilcoxon test on the first repeat's per-fold EQA or RMSE is two-sided, and Holm's correction
     runs over the rivals of one method. `one_sided_p` is Chui et al.'s test, uncorrected.
     """

@@ -35,7 +35,7 @@ class Comparison:
         check_page_path(Path(path))
         tests = (
             "95% paired bootstrap over speakers; two-sided Wilcoxon test on per-fold EQA or RMSE; "
-            "Holm's correction over a method's rivals. The corrected p is a one-sided t-test over "
+            "Holm's correction over a method's rivals. The corrected p is a two-sided t-test over "
             "folds that allows for their shared training speakers."
         )
         text = "All on the same visits and folds."

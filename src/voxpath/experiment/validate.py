@@ -9,10 +9,11 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec.structs import replace
 
+from voxpath import __version__
 from voxpath.cache import Cache
 from voxpath.corpora.base import Corpus
 from voxpath.corpora.task import Task
-from voxpath.detector.card import AGE_INPUT, SYNTHETIC, Card
+from voxpath.detector.card import AGE_INPUT, FORMAT, SYNTHETIC, Card
 from voxpath.detector.marks import as_array
 from voxpath.detector.predict import Detector
 from voxpath.errors import CorpusError
@@ -110,8 +111,8 @@ def _validate(
     external, policy = External(model, dataset, judged, plan), settings.decision
     saved = replace(policy, prevalence=policy.prevalence or card.policy.prevalence)
     outcomes = {name: external.as_saved(saved)}
-    if job.adapt:
-        outcomes[ADAPTED] = external.adapted(policy)
+    if job.adapt:  # labels bring the clinic's own prevalence, and ratings alone do not
+        outcomes[ADAPTED] = external.adapted(policy if dataset.classes else saved)
     if BASELINE in setup.methods:
         recipe = replace(settings.recipe, policy=replace(policy, rule="bayes"))
         outcomes |= cross_validate(
@@ -167,6 +168,8 @@ def _adapted(
     )
     own = replace(
         card,
+        format=FORMAT,
+        voxpath=__version__,
         name=name,
         heads=heads,
         policy=outcome.policy,
