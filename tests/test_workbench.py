@@ -199,7 +199,11 @@ def test_rows_find_their_visits_in_any_order(order, key):
         "name": (["file"], lambda i: [f"/moved/TAKE{i}.WAV"]),
         "speaker and visit": (["speaker", "visit"], lambda i: [f"P{i % 3}", i]),
     }[key]
-    write_sheet("f.csv", [*header, "age", "x"], [[*cells(i), 50, f"{i - 1}e-10"] for i in order])
+    write_sheet(
+        "f.csv",
+        [*header, "age", "x", "remarks"],
+        [[*cells(i), 50, f"{i - 1}e-10", "take 2"] for i in order],
+    )
     x = FeatureSheet.read("f.csv", (), ()).of(VISITS, np.arange(6) % 2)
     assert x == pytest.approx(np.arange(-1, 5)[:, None] * 1e-10, abs=1e-15)
 
@@ -209,7 +213,10 @@ def test_rows_find_their_visits_in_any_order(order, key):
     [
         (lambda rows: rows[1:], "no row for visit P0/0"),
         (lambda rows: [*rows, rows[2]], "line 8: a second row for visit P2/2"),
-        (lambda rows: [(name, "high") for name, _ in rows], "line 2: x 'high' is not a number"),
+        (
+            lambda rows: [(name, x or "high") for name, x in rows],
+            "line 2: x 'high' is not a number",
+        ),
         (lambda rows: [(name, 7 * (x % 2)) for name, x in rows], "the class under another name"),
     ],
 )

@@ -38,7 +38,8 @@ class FeatureSheet:
         if taken := [name for name in columns if canonical(name) in known]:
             raise CorpusError(f"{path}: {taken[0]!r} describes the visit, and is no feature")
         rows = _read(path, columns)
-        names = tuple(columns or (name for name in rows[0].cells if canonical(name) not in known))
+        others = (name for name in rows[0].cells if canonical(name) not in known)
+        names = tuple(columns or (name for name in others if _has_numbers(rows, name)))
         if not names:
             raise CorpusError(f"{path}: no column of features")
         numbers = [[number(row, name) for name in names] for row in rows]
@@ -92,6 +93,11 @@ class FeatureSheet:
             names |= {f"file {canonical(place)}" for place in places}
             names.add(f"name {canonical(PurePosixPath(file).name)}")
         return names or {f"speaker {canonical(speaker)}"}
+
+
+def _has_numbers(rows: list[Row], column: str) -> bool:
+    """Otherwise it holds remarks, or nothing."""
+    return any(row.cells[column].lstrip("+-−.,")[:1].isdigit() for row in rows)
 
 
 def _read(path: Path, columns: Sequence[str]) -> list[Row]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from voxpath.corpora.labels import is_blank
 from voxpath.corpora.table import Row
 from voxpath.errors import CorpusError
+from voxpath.names import canonical
 
 _NUMBER = re.compile(r"-?(?:\d{1,18}(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d\d?)?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
@@ -34,7 +35,7 @@ def scale_names(headings: Sequence[str]) -> dict[str, str]:
 
 def number(row: Row, column: str) -> float | None:
     """None for an empty cell."""
-    text = row.cells[column].lower().lstrip("'+").replace("−", "-").strip()
+    text = canonical(row.cells[column]).lstrip("'+").replace("−", "-")
     if _THOUSANDS.fullmatch(text):
         raise CorpusError(f"{row.where}: the comma in {column} {text!r} is unclear; use a point")
     if _NUMBER.fullmatch(text):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -39,9 +39,9 @@ class Judged:
     marks: list[int]
     head: Head | None = None
     reason: str = ""
-    scored: Mapping[str, Scored] | None = None
-    measures: list[Arrays] | None = None
-    """For each of the model's utterances; empty where the visit lacks it."""
+    scored: Mapping[str, Scored] = field(default_factory=dict)
+    measures: Mapping[str, Arrays] = field(default_factory=dict)
+    """By utterance."""
 
 
 def judge_all(
@@ -59,7 +59,7 @@ def judge_all(
         if needs_age and not (visit.sex and np.isfinite(visit.age)):
             return Judged(marks, reason="the model takes age and sex as inputs, and one is unknown")
         takes = usable_takes(card, heard, head)
-        measures = [takes[u][0].features[Clinical()] if u in takes else {} for u in card.utterances]
+        measures = {name: own[0].features[Clinical()] for name, own in takes.items()}
         return Judged(marks, head, "", model.score(head, heard, visit.age, visit.sex), measures)
 
     results = map_files(judge, dataset.visits, jobs)
@@ -92,10 +92,12 @@ def without_refused(model: Detector, dataset: Dataset, judged: Mapping[str, Judg
     rest = replace(dataset.without(exclusions), refused=refused)
     contents = contents_of(request.path for request in rest.requests())
     audio = [(contents[request.path], request.part) for request in rest.requests()]
-    measures = [judged[visit.id].measures or [] for visit in rest.visits]
+    own = [judged[visit.id].measures for visit in rest.visits]
+    utterances = [name for name in model.card.utterances if any(name in each for each in own)]
+    measures = [[each.get(name, {}) for name in utterances] for each in own]
     return replace(
         rest,
-        utterances=list(model.card.utterances),
+        utterances=utterances,
         needs=dict(model.card.utterances),
         rows=replace(rest.rows, features={Clinical(): measures}),
         notes=rest.notes + refusal_notes(rest),
@@ -194,7 +196,7 @@ class External:
         return np.asarray(rows[np.array([bool(h and h.name == head.name) for h in heads], bool)])
 
     def _scored(self, target: str, rows: Array) -> tuple[Array, Arrays]:
-        own = [(self.judged[self.dataset.visits[row].id].scored or {})[target] for row in rows]
+        own = [self.judged[self.dataset.visits[row].id].scored[target] for row in rows]
         doubts = {
             name: np.concatenate([each.doubts[name] for each in own]) for name in own[0].doubts
         }

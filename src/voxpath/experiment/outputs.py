@@ -81,7 +81,7 @@ def run_files(
         "measures.csv": measures_csv(dataset),
         "ranking.tex": "\n".join(latex).encode(),
     }
-    curve = learning_curve(outcomes, info.seed)
+    curve = learning_curve({name: outcomes[name] for name in info.methods}, info.seed)
     drawn = overview_figures(results.classified, settings.decision.prevalence, curve, mark)
     files |= {f"{name}.svg": svg for name, svg in drawn.items()}
     if curve:
