@@ -1,4 +1,4 @@
-"""`python -m benchmarks [speed] [commands] [scale] [accuracy] [ratings]`; the default is speed."""
+"""`python -m benchmarks [speed] [commands] [scale] [accuracy] [ratings] [repeatability] [app]`."""
 
 import os
 import platform
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-SUITES = ("speed", "commands", "scale", "accuracy", "ratings")
+SUITES = ("speed", "commands", "scale", "accuracy", "ratings", "repeatability", "app")
 
 if __name__ == "__main__":
     names, data = sys.argv[1:] or ["speed"], Path(os.environ.get("VOXPATH_DATA", "data")).resolve()

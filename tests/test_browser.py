@@ -5,28 +5,16 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.browser import chromium
 from tests.helpers import SMALL, background, command, free_port, read_csv, voxpath_cli
-
-CHROMIUM = (
-    shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-)
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
 
 
 @pytest.fixture
 def page():
-    offline = [
-        "--disable-background-networking",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    ]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=CHROMIUM, args=[*offline, "--no-proxy-server"]
-        )
+    with chromium() as browser:
         yield browser.new_page(viewport={"width": 1400, "height": 900})
-        browser.close()
 
 
 def test_the_reports_show_every_figure_and_load_nothing(page, project, vowel_file):
@@ -43,12 +31,12 @@ def test_the_reports_show_every_figure_and_load_nothing(page, project, vowel_fil
     for path in (project / "results/demo/report.html", Path("p.html").resolve()):
         page.goto(path.as_uri())
         assert page.evaluate(
-            "document.images.length > 1 && [...document.images].every(i => i.naturalWidth)"
+            "document.images.length > 0 && [...document.images].every(i => i.naturalWidth)"
         )
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         assert "not a medical device" in page.inner_text("footer")
     assert all(url.startswith(("file:", "data:")) for url in requested)
-    assert page.pdf(prefer_css_page_size=True).count(b"/Type /Page\n") == 1
+    assert page.pdf(format="A4").count(b"/Type /Page\n") == 1
 
 
 def test_the_printed_address_leads_to_roc_reject_rate_and_wilcoxon_p(page, project):

@@ -118,7 +118,13 @@ def test_the_report_shows_change_and_escapes_text(model, project):
     assert "<script>" not in page and "&lt;script&gt;" in page
     assert all(
         text in page
-        for text in ("Change, first to last", "Healthy range", "synthetic", "unseen speakers")
+        for text in (
+            "Before",
+            "Normal",
+            "synthetic",
+            "never heard",
+            "bad.wav (could not be judged)",
+        )
     )
     with pytest.raises(ConfigError, match="must end in"):
         voxpath.report(model, [files[0]], "bad.wav")
@@ -127,4 +133,4 @@ def test_the_report_shows_change_and_escapes_text(model, project):
 def test_the_report_of_a_refusal_gives_the_reason_and_no_measures(model):
     soundfile.write("tone.wav", signal.square(np.arange(32_000) * 0.08) / 2, 16_000)
     voxpath.report(model, ["tone.wav"], "r.html")
-    assert "a tone" in Path("r.html").read_text() and "Jitter" not in Path("r.html").read_text()
+    assert "a tone" in Path("r.html").read_text() and "jitter" not in Path("r.html").read_text()

@@ -198,3 +198,9 @@ def test_the_wheel_works_outside_the_checkout(project, tmp_path_factory):
     for model, heading in (("results/mine/acoustic/model", "p_healthy"), ("ready", "severity")):
         done = voxpath_cli("predict", model, "data/demo/synthetic-001.wav", **installed)
         assert heading in done.stdout
+    port = free_port()
+    url, app = f"http://127.0.0.1:{port}", command("app", "--port", port, "--no-browser")
+    with background(["env", f"PYTHONPATH={site}", *app], url=url, cwd=empty):
+        assert "registerProcessor" in requests.get(f"{url}/static/worklet.js").text
+        voice = (empty / "data/demo/synthetic-001.wav").read_bytes()
+        assert "Segment 1" in requests.post(f"{url}/recording", voice).text

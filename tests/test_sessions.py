@@ -280,4 +280,4 @@ def test_a_row_can_give_its_start_and_end(sessions, start, end):
 def test_the_patient_page_lists_the_segments(model):
     soundfile.write("s.wav", spliced(BEEP, A), RATE)
     voxpath.report(model, ["s.wav"], "p.html")
-    assert "a 1.9 to 3.4 s" in Path("p.html").read_text()
+    assert "/a/ from 1.9 to 3.4 s" in Path("p.html").read_text()

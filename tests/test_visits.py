@@ -99,3 +99,13 @@ def test_an_ambiguous_pairing_is_refused_with_advice_that_applies():
     visits, reasons = judged_together("x/1-a.flac", "y/1-a.flac", "z/1-text.flac")
     assert visits == []
     assert all("in one folder" in reason and "name the files" not in reason for reason in reasons)
+
+
+def test_stated_dates_come_before_the_order_given(model):
+    files = recovery("before.wav", "after.wav")
+    results = voxpath.report(model, files[::-1], "r.html", dates=["2026-05-10", "2026-03-01"])
+    assert order_of(results) == files
+    assert "1. 1 March 2026; 2. 10 May 2026" in Path("r.html").read_text()
+    for dates, message in ((["2026-03-01"], "each of the 2 visits"), (["1.3.2026"] * 2, "date")):
+        with pytest.raises(ConfigError, match=message):
+            voxpath.report(model, files, "r.html", dates=dates)

@@ -70,6 +70,12 @@ def measure_many(
     return [result for each in map_files(lambda v: job.run(v)[0], visits, jobs) for result in each]
 
 
+def measure_sessions(sessions: list[Session]) -> dict[str, Any]:
+    """Every measure of one visit's recordings, with `reasons` and `flags` as `measure` gives them."""
+    job = _Job([*MEASURES, *INDICES], chosen=False, analysis=sessions[0].analysis, part=Part())
+    return dict.fromkeys(job.names) | job.measure(_joined(sessions))
+
+
 @dataclass(frozen=True)
 class _Job:
     names: list[str]
@@ -100,7 +106,7 @@ class _Job:
                     result["duration_s"] = session.sound.seconds
                     result["segments"] = [segment.listed() for segment in session.segments]
                     sessions.append(session)
-                measured = self._measure(_joined(sessions))
+                measured = self.measure(_joined(sessions))
             return [result | measured for result in results], None
         except AudioError as error:
             culprit = sources[len(sessions) % len(sources)]
@@ -122,7 +128,7 @@ class _Job:
         result |= dict.fromkeys([*self.names, "reason"])
         return result | {"reasons": {}, "segments": [], "flags": [], "settings": settings}
 
-    def _measure(self, session: Session) -> dict[str, Any]:
+    def measure(self, session: Session) -> dict[str, Any]:
         clinical = Clinical(tuple(name for name in self.names if name in MEASURES))
         kind = kind_for("a", session.segments)
         numbers = session.extract(kind, clinical)["values"].tolist()

@@ -4,6 +4,7 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -94,10 +95,21 @@ def report(options: Namespace) -> int:
         options.paths,
         options.output,
         patient=options.patient,
+        examiner=options.examiner,
+        notes=options.notes,
+        dates=options.date,
         one_visit=options.one_visit,
         **settings,
     )
     print(f"Wrote {options.output}. {model.notice}")
+    return 0
+
+
+def app(options: Namespace) -> int:
+    from voxpath.app.launch import serve
+
+    with suppress(KeyboardInterrupt):  # the usual way to end it
+        serve(voxpath.load_model(options.model), options.port, browser=not options.no_browser)
     return 0
 
 

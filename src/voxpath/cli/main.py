@@ -162,6 +162,17 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument("-o", "--output", required=True, metavar="FILE.html")
     report.add_argument("--patient", default="", help="a name or code for the heading")
 
+    report.add_argument("--examiner", default="", help="the same")
+    report.add_argument("--notes", default="", help="text for the page")
+    report.add_argument(
+        "--date", action="append", default=[], metavar="YYYY-MM-DD", help="once for each visit"
+    )
+
+    app = command("app", "record or upload in a browser, on loopback")
+    app.add_argument("--model", default="ready", help=_MODEL_HELP)
+    app.add_argument("--port", type=int, default=8765, help="default: 8765; 0 for any free one")
+    app.add_argument("--no-browser", action="store_true", help="only print the address")
+
     features = command("features", "the acoustic statistics, one named column each", part)
     features.add_argument("paths", metavar="PATH", nargs="+", help="recordings or folders")
     features.add_argument("-o", "--output", metavar="FILE", help=".csv or .parquet; default: print")

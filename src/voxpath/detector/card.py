@@ -20,7 +20,8 @@ FORMAT = 2
 NOT_A_DEVICE = "A research tool, not a medical device. It gives no diagnosis."
 SYNTHETIC = "Trained on synthetic voices: it says nothing about real people."
 AGE_INPUT = "Age and sex are inputs to this model."
-_MIN_REFERENCE = 15
+MIN_REFERENCE = 15
+"""Healthy speakers, for a normal range."""
 
 
 class HealthyRange(Settings, frozen=True):
@@ -85,6 +86,10 @@ class Card(Settings, frozen=True):
     """By class, the visits left out of training for a recording that cannot be judged."""
     scales: list[str] = []
     """Of its ratings."""
+    rating_ends: dict[str, tuple[float, float]] = {}
+    """Round numbers around the training ratings, on each scale that is not CAPE-V's."""
+    healthy_ratings: dict[str, float] = {}
+    """By scale, what 95% of unseen healthy speakers stayed under."""
 
     def __post_init__(self) -> None:
         targets = {"classes": self.classes, "ratings": self.scales}
@@ -110,7 +115,7 @@ def healthy_ranges(measures: Array, age: Array, sex: Array) -> list[HealthyRange
         limits = {}
         for measure, column in zip(HEADLINE, measure_columns(*HEADLINE), strict=True):
             known = [value for value in measures[members, column] if not math.isnan(value)]
-            if len(known) >= _MIN_REFERENCE:
+            if len(known) >= MIN_REFERENCE:
                 low, high = np.percentile(known, [5, 95])
                 limits[measure] = (round(float(low), 4), round(float(high), 4))
         if limits:

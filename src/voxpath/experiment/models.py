@@ -13,6 +13,7 @@ from voxpath.evaluation.dataset import Dataset
 from voxpath.evaluation.folds import Plan
 from voxpath.evaluation.outer import CLEAN, HeadOutcome, Outcome
 from voxpath.evaluation.overlap import marks_of
+from voxpath.evaluation.predictions import Predictions
 from voxpath.evaluation.results import Results
 from voxpath.evaluation.statistics import error_rates
 from voxpath.experiment.setup import Setup
@@ -20,8 +21,10 @@ from voxpath.features.clinical import Clinical
 from voxpath.features.fingerprint import Fingerprint
 from voxpath.features.variants import Variant
 from voxpath.hearing.take import DESCRIPTIONS
+from voxpath.models.scaling import fit_link
 from voxpath.reports import tables
 from voxpath.reports.pages import page
+from voxpath.visits import CAPE_V
 
 _TUNED = (
     "The default design of this method was chosen on SVD, VOICED and PVQD recordings, so its "
@@ -99,10 +102,32 @@ def trained_model(
         holds_rows=method.holds_rows,
         refused={name: refused.count(k) for k, name in enumerate(info.classes)},
         scales=dataset.scales,
+        rating_ends=_rating_ends(dataset),
+        healthy_ratings=healthy_ratings(outcome.predictions),
     )
     prints = dataset.rows.features[Fingerprint()]
     marks = [m for row in plan.shipped for m in marks_of(dataset.visits[row], prints[row], public)]
     return Detector(description, fits, as_array(marks))
+
+
+def _rating_ends(dataset: Dataset) -> dict[str, tuple[float, float]]:
+    if not dataset.scales:
+        return {}
+    ratings = dataset.ratings[np.isfinite(dataset.ratings).all(axis=1)]
+    ends = fit_link(ratings)
+    lows = np.where(ratings.min(axis=0) >= 0, np.maximum(ends["low"], 0), ends["low"])
+    pairs = zip(dataset.scales, lows.tolist(), ends["high"].tolist(), strict=True)
+    return {scale: (low, high) for scale, low, high in pairs if scale not in CAPE_V}
+
+
+def healthy_ratings(table: Predictions) -> dict[str, float]:
+    """Of those that have ratings too, since the others may have been judged by another head."""
+    if not (table.classes and table.scales):
+        return {}
+    well = table.rated().where(table.rated().y == 0)
+    if len(set(well.speakers)) < card.MIN_REFERENCE:
+        return {}
+    return {s: round(float(np.percentile(well[f"predicted_{s}"], 95)), 1) for s in table.scales}
 
 
 def _healthy_ranges(dataset: Dataset, plan: Plan, utterance: str) -> list[card.HealthyRange]:

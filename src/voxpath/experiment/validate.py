@@ -23,7 +23,7 @@ from voxpath.evaluation.external import MIN_SPEAKERS, External, Judged, judge_al
 from voxpath.evaluation.folds import CrossValidation, plan_folds, require_speakers, speaker_counts
 from voxpath.evaluation.outer import Outcome, cross_validate
 from voxpath.evaluation.results import ADAPTED, Results
-from voxpath.experiment.models import validated_heads
+from voxpath.experiment.models import healthy_ratings, validated_heads
 from voxpath.experiment.run import Findings, check_room, conduct
 from voxpath.experiment.settings import Experiment, Validation
 from voxpath.experiment.setup import Setup
@@ -166,6 +166,8 @@ def _adapted(
         f"{info.experiment}, and its figures are from those, out of fold. A head that they did not "
         "use keeps its earlier figures."
     )
+    rescaled = outcome.predictions.scales
+    kept = {scale: limit for scale, limit in card.healthy_ratings.items() if scale not in rescaled}
     own = replace(
         card,
         format=FORMAT,
@@ -177,6 +179,7 @@ def _adapted(
         synthetic=card.synthetic or info.synthetic,
         validated=results.metrics[name],
         caveats=[remark, *caveats],
+        healthy_ratings=kept | healthy_ratings(outcome.predictions),
     )
     fits = {head.name: each.fits for head, each in outcome.heads.items()}
     # An old model's own recordings stay unknown, which a partial list would hide.

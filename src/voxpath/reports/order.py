@@ -10,14 +10,15 @@ from pathlib import Path
 from voxpath.errors import ConfigError
 
 BY_DATE = "by the dates in their names"
+BY_STATED_DATE = "by their dates"
 AS_GIVEN = "in the order given"
 _DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)")
 
 
 def order_visits(
-    visits: Mapping[str, Sequence[Path]], given: Sequence[Path]
-) -> tuple[list[str], str]:
-    """The names of `visits`, oldest first, and what that order rests on.
+    visits: Mapping[str, Sequence[Path]], given: Sequence[Path], stated: Sequence[date] = ()
+) -> tuple[dict[str, date | None], str]:
+    """The names of `visits` with any dates, oldest first, and what that order rests on.
 
     `visits` are in the order of the paths `given`. A folder's alphabet is no order.
     """
@@ -25,10 +26,12 @@ def order_visits(
     dates = {name: _dates_in(files) for name, files in visits.items()}
     shared = set.intersection(*dates.values())  # such as a birthday, or a folder above them all
     own = {name: found - shared for name, found in dates.items()}
-    if all(len(found) == 1 for found in own.values()):
+    if len(stated) not in (0, len(names)):
+        raise ConfigError(f"give one date for each of the {len(names)} visits, not {len(stated)}")
+    if not stated and all(len(found) == 1 for found in own.values()):
         day = {name: found.pop() for name, found in own.items()}
         if len(set(day.values())) == len(names):
-            return sorted(names, key=day.__getitem__), BY_DATE
+            return {name: day[name] for name in sorted(names, key=day.__getitem__)}, BY_DATE
     for path in given:
         inside = [name for name in names if any(path in file.parents for file in visits[name])]
         if len(inside) > 1:
@@ -37,7 +40,10 @@ def order_visits(
                 "their order. Give them one by one, oldest first, or put a different date such as "
                 "2026-03-01 in the name of each"
             )
-    return names, AS_GIVEN
+    if stated:
+        dated = sorted(zip(names, stated, strict=True), key=lambda pair: pair[1])
+        return dict(dated), BY_STATED_DATE
+    return dict.fromkeys(names), AS_GIVEN
 
 
 def short_names(names: Sequence[str]) -> list[str]:

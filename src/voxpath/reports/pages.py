@@ -14,6 +14,9 @@ from voxpath.detector.card import NOT_A_DEVICE
 from voxpath.errors import ConfigError
 from voxpath.reports.tables import Table, caption, cell, rating, with_interval
 
+_KINDS = {"a": "/a/", "vowel": "other vowel", "speech": "speech", "other": "not used"}
+"""Of segments, for readers."""
+
 
 @dataclass(frozen=True)
 class Part:
@@ -37,6 +40,8 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters |= {
         "svg": lambda data: f"data:image/svg+xml;base64,{base64.b64encode(data).decode()}",
+        "png": lambda data: f"data:image/png;base64,{base64.b64encode(data).decode()}",
+        "day": lambda date: f"{date.day} {date:%B %Y}",
         "percent": lambda share: f"{share:.0%}",
         "cell": cell,
         "decisions": _decisions,
@@ -44,18 +49,13 @@ def _environment() -> jinja2.Environment:
         "caption": caption,
         "with_interval": with_interval,
     }
-    environment.globals |= {"version": __version__, "not_a_device": NOT_A_DEVICE}
+    environment.globals |= {"version": __version__, "not_a_device": NOT_A_DEVICE, "kinds": _KINDS}
     return environment
 
 
 def _decisions(rates: Mapping[str, float]) -> str:
     """A miss rate alone would flatter a model that refers everyone, or never says healthy."""
     missed, alarms = rates["miss_rate"], rates["false_alarm_rate"]
-    if "detection_rate" not in rates:  # a model of format 1
-        return (
-            f"It referred {rates['reject_rate']:.0%} of all voices, called {missed:.0%} of the "
-            f"disordered healthy, and named a disorder for {alarms:.0%} of the healthy."
-        )
     found, cleared = rates["detection_rate"], rates["clearance_rate"]
     return (
         f"Of disordered voices it named a disorder for {found:.0%}, referred "

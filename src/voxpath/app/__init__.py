@@ -1,0 +1,1 @@
+"""`voxpath app`: record or upload in a browser."""
