@@ -71,7 +71,7 @@ def predict(options: Namespace) -> int:
             value, low, high = (ratings.get(scale, {}).get(key) for key in ("value", "low", "high"))
             row |= {scale: value, f"{scale}_low": low, f"{scale}_high": high}
             if ratings and options.format == "table":
-                row[scale] = rating(ratings[scale])
+                row[scale] = rating(ratings[scale], card.digits(scale))
         rows.append(row)
     shown = ["file", "decision"]
     if card.classes:

@@ -99,6 +99,14 @@ class Card(Settings, frozen=True):
             if set(head.methods) != {name for name, outputs in targets.items() if outputs}:
                 raise ValueError(f"head {head.name!r} has other outputs than the model")
 
+    def ends(self, scale: str) -> tuple[float, float]:
+        return self.rating_ends.get(scale, (0, 100))
+
+    def digits(self, scale: str) -> int:
+        """How many decimals a rating on that scale warrants."""
+        low, high = self.ends(scale)
+        return 0 if high - low >= 20 else 2
+
     def head(self, name: str) -> SavedHead:
         return next(head for head in self.heads if head.name == name)
 

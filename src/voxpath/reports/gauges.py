@@ -124,8 +124,8 @@ def grades(card: Card, visits: Sequence[Assessment]) -> list[Gauge]:
         gauge = Gauge(
             scale,
             scale.replace("_", " ").capitalize(),
-            card.rating_ends.get(scale, (0, 100)),
-            digits=0 if rating["high"] - rating["low"] >= 10 else 2,
+            card.ends(scale),
+            card.digits(scale),
             worse="above" if scale in CAPE_V else None,
             values=values,
             interval=(rating["low"], rating["high"]),

@@ -47,9 +47,8 @@ def with_interval(metrics: Mapping[str, float], name: str, digits: int = 3) -> s
     return cell(metrics.get(name), digits) + (f" [{', '.join(bounds)}]" if bounds else "")
 
 
-def rating(given: Mapping[str, Any]) -> str:
-    """A value with its interval, to no more digits than the interval warrants."""
-    digits = 0 if given["high"] - given["low"] >= 10 else 2
+def rating(given: Mapping[str, Any], digits: int) -> str:
+    """A value with its interval."""
     value, low, high = (cell(float(given[key]), digits) for key in ("value", "low", "high"))
     return f"{value} ({low} to {high})"
 
