@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import voxpath
 from tests.helpers import ALL_METHODS, SMALL, read_csv, small_methods, voxpath_cli
@@ -43,8 +45,8 @@ def test_alone_in_a_batch_and_reloaded_in_a_fresh_process(prepared, project, nam
         for variant in training_variants(method, head)
     ]
     rows, visit = blocks[0], dataset.visits[3]
-    given = (Rows.stack(blocks), dataset.y, dataset.speakers, settings.recipe, Cache(Path("cache")))
-    fitted = restore(method, train(method, target, *given))
+    data = (Rows.stack(blocks), dataset.y, dataset.speakers, settings.recipe, Cache(Path("cache")))
+    fitted = restore(method, train(method, target, *data))
     batch = fitted.score(fitted.transform(rows))
     for i in (0, 3, 20):
         assert fitted.score(fitted.transform(rows.subset([i])))[0] == pytest.approx(
@@ -134,3 +136,11 @@ def test_no_speaker_is_in_two_folds(project, name):
     table = read_results(project / "results/demo").predictions[name]
     assert len(set(table["speaker"])) < len(table.y)
     assert len(set(zip(table["speaker"], table["fold"], strict=True))) == len(set(table["speaker"]))
+
+
+@given(st.lists(st.lists(st.integers(0, 9), min_size=1, unique=True), min_size=1, max_size=5))
+def test_each_visit_gets_the_answer_of_the_first_head_that_serves_it(served):
+    answers = [(np.array(rows), {"by": np.full(len(rows), k)}) for k, rows in enumerate(served)]
+    rows, said = outer.first_answers(answers)
+    expected = {row: k for k, own in reversed(list(enumerate(served))) for row in own}
+    assert dict(zip(rows, said["by"], strict=True)) == expected

@@ -95,16 +95,14 @@ def scores(run: str) -> None:
 
 def ship(run: str) -> None:
     """Make that run's `acoustic` model the one that voxpath ships as `ready`."""
-    from voxpath.detector.store import CARD, CHECKSUMS, WEIGHTS
     from voxpath.evaluation.results import read_results
     from voxpath.tracking.models import READY_FOLDER
 
     results = read_results(Path("results", run))
     if _is_private(results):
         raise ConfigError(f"{run} uses private data, so its model must not go into the package")
-    for name in (CARD, WEIGHTS, CHECKSUMS, "README.md"):
-        content = (results.folder / "acoustic/model" / name).read_bytes()
-        write_atomically(READY_FOLDER / name, content)
+    for path in (results.folder / "acoustic/model").iterdir():
+        write_atomically(READY_FOLDER / path.name, path.read_bytes())
 
 
 def comparison(out: str) -> None:

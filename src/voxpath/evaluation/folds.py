@@ -124,6 +124,6 @@ def require_speakers(dataset: Dataset, rows: Array, needed: int, purpose: str) -
         )
         raise CorpusError(
             f"too few speakers for {purpose}: each class needs {needed}, but {', '.join(small[:8])}. "
-            "Lower cv.folds, or merge the disorders with task=binary."
+            "Add speakers, lower cv.folds, or merge the disorders with task=binary."
             + (f"\nLeft out: {'; '.join(reasons[:5])}.{example}" if reasons else "")
         )

@@ -195,6 +195,7 @@ def _outcome(
 def first_answers(answers: _Answers) -> tuple[Array, Arrays]:
     """The rows in order, each with the first of the answers that it got."""
     rows, first = np.unique(np.concatenate([rows for rows, _ in answers]), return_index=True)
-    needed = answers[: np.searchsorted(np.cumsum([len(r) for r, _ in answers]), first.max()) + 1]
+    ends = np.cumsum([len(own) for own, _ in answers])
+    needed = answers[: np.searchsorted(ends, first.max(), "right") + 1]
     keys = needed[0][1]
     return rows, {key: np.concatenate([said[key] for _, said in needed])[first] for key in keys}

@@ -1,0 +1,3 @@
+python: 3.11.7
+dependencies:
+- -r requirements.txt
