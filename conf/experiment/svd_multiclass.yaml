@@ -5,3 +5,6 @@ defaults:
 
 name: svd_multiclass
 utterances: [phrase]
+methods:
+  acoustic:
+    telephone: false # that head would add a quarter to the run's time

@@ -7,6 +7,7 @@ encoder:
 acoustic: true # fuse with the acoustic features
 copies: 2 # degraded copies of each training visit; 0 for none
 heads: true # also for the vowels or the speech alone, and for narrower bands
+telephone: true # the narrowest of those
 leave_out: []
 use_age: false
 two_stage: false

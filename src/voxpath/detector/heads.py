@@ -52,7 +52,7 @@ def bands_of(method: Method, analysis: Analysis) -> list[Band]:
     limit = analysis.rate_limit or math.inf
     if method.heads and limit > 2 * WIDE_HZ and method.narrowed() != method:
         bands.append("16 kHz")
-    if method.heads and limit > _TELEPHONE_RATE:
+    if method.heads and method.telephone and limit > _TELEPHONE_RATE:
         bands.append("telephone band")
     return bands
 

@@ -128,6 +128,8 @@ class Method(Settings, frozen=True, tag_field="kind"):
     """Degraded copies of each training visit. `auto` gives fewer to a larger corpus."""
     heads: bool = False
     """Also fit the vowels alone and the speech alone, each for narrower bands too."""
+    telephone: bool = True
+    """Whether those bands include the telephone's, the only one that needs features of its own."""
 
     def __post_init__(self) -> None:
         if unknown := set(self.space) - set(self.searchable):
