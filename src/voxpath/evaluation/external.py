@@ -98,7 +98,7 @@ def without_refused(model: Detector, dataset: Dataset, judged: Mapping[str, Judg
     return replace(
         rest,
         utterances=utterances,
-        needs=dict(model.card.utterances),
+        needs={name: model.card.utterances[name] for name in utterances},
         rows=replace(rest.rows, features={Clinical(): measures}),
         notes=rest.notes + refusal_notes(rest),
         data_hash=digest(audio, rest.y, rest.speakers, rest.rows.metadata, rest.ratings),
