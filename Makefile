@@ -10,7 +10,7 @@ train: $(READY)
 	$(BIN)/python -m src.train +experiment=$(EXPERIMENT) $(ARGS)
 
 test: $(READY)
-	$(BIN)/python -m pytest -n 2 --dist loadgroup $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadgroup $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -34,11 +34,13 @@ $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 ifeq ($(shell uname -s)$(GPU),Linux)
 	@# The usual Linux build of torch brings 2.7 GB of CUDA. uv knows where the CPU build is, if pip does not.
-	$(BIN)/python -m pip install --quiet --no-deps $(TORCH)+cpu 2>/dev/null || { \
+	$(BIN)/python -m pip install --quiet --no-compile --no-deps $(TORCH)+cpu 2>/dev/null || { \
 	  $(BIN)/python -m pip install --quiet 'uv>=0.8' && \
 	  $(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --torch-backend cpu $(TORCH); }
 endif
-	$(BIN)/python -m pip install --quiet -r requirements.lock
+	$(BIN)/python -m pip install --quiet --no-compile -r requirements.lock
+	@# On every core, where pip would use one. Some packages hold examples that do not compile.
+	$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 

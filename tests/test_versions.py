@@ -10,6 +10,7 @@ from typing import ClassVar
 import numpy as np
 import pytest
 import safetensors.numpy
+from threadpoolctl import threadpool_limits
 
 import voxpath
 from tests.helpers import ROOT, SMALL, run
@@ -53,8 +54,10 @@ def test_a_new_clinical_measure_leaves_saved_models_alone():
         f"import voxpath; print(voxpath.measure({str(VOWEL)!r})['new'],"
         f"voxpath.load_model({str(ACOUSTIC)!r}).predict({str(VOWEL)!r})['probabilities']['healthy'])"
     )
-    new, healthy = map(float, run([sys.executable, "-c", program]).stdout.split())
-    before = voxpath.load_model(ACOUSTIC).predict(VOWEL)["probabilities"]["healthy"]
+    one_thread = {"OPENBLAS_NUM_THREADS": "1"}  # sums depend on the number of threads
+    new, healthy = map(float, run([sys.executable, "-c", program], env=one_thread).stdout.split())
+    with threadpool_limits(1):
+        before = voxpath.load_model(ACOUSTIC).predict(VOWEL)["probabilities"]["healthy"]
     assert (new, healthy) == (1, pytest.approx(before))
 
 
