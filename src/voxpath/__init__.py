@@ -56,4 +56,5 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'voxpath' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"voxpath.{_MODULES[name]}"), name)
+    globals()[name] = getattr(importlib.import_module(f"voxpath.{_MODULES[name]}"), name)
+    return globals()[name]

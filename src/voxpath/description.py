@@ -109,7 +109,7 @@ def extract_features(
         if take.profile.bandwidth_hz < min(band_hz, Acoustic.top_hz):
             flags.append(f"sound reaches only {take.profile.bandwidth_hz:.0f} Hz")
         values = take.features[Acoustic()]["values"].tolist()
-        numbers = (float(f"{value:.7g}") if math.isfinite(value) else None for value in values)
+        numbers = [float(f"{value:.7g}") if math.isfinite(value) else None for value in values]
         return row | {"flags": "; ".join(flags)} | dict(zip(COLUMNS, numbers, strict=True))
 
     return map_files(describe, find_recordings(paths), jobs)

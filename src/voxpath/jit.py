@@ -1,13 +1,24 @@
-"""One numba setting for every compiled loop."""
+"""One numba setting for every compiled loop.
+
+A user's first command waits for the compiler. So the loops that every recording passes through fill
+arrays that their callers made, and get the same types from each: inside a loop, every NumPy
+function and every further type is compiled on its own.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 from voxpath.versions import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
 def jit(function: Function) -> Function:
@@ -19,5 +30,9 @@ def jit(function: Function) -> Function:
     # miss a change to a callee or a constant in another file of the package.
     package = function.__module__.split(".")[1]
     function.__qualname__ += f"_{source_digest(package)[:12]}"
-    options: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
-    return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def jit_helper(function: Function) -> Function:
+    """Compile only as a part of the `jit` functions that call it. From Python it stays Python."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))  # type: ignore[no-untyped-call]

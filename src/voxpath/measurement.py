@@ -150,6 +150,8 @@ class _Job:
 
 def _joined(sessions: list[Session]) -> Session:
     first = sessions[0]
+    if len(sessions) == 1:
+        return first
     flags = tuple(dict.fromkeys(flag for session in sessions for flag in session.sound.flags))
     return replace(
         first,

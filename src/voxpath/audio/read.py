@@ -111,25 +111,36 @@ def _decode(file: BinaryIO, pick: Pick) -> Sound:
     return decode_with_ffmpeg(file, pick)
 
 
+class _Forward(soundfile.SoundFile):  # type: ignore[misc]
+    """Read from start to end. Otherwise a seek follows each block, which slows FLAC by a third."""
+
+    def seekable(self) -> bool:
+        return False
+
+
 def _decode_with_libsndfile(file: BinaryIO, pick: Pick) -> Sound | None:
     """None for a file whose length it cannot know."""
 
-    def opened() -> soundfile.SoundFile:
+    def opened() -> _Forward:
         file.seek(0)
         # Given a descriptor, libsndfile reads without calling back into Python.
-        return soundfile.SoundFile(file if isinstance(file, io.BytesIO) else os.dup(file.fileno()))
+        return _Forward(file if isinstance(file, io.BytesIO) else os.dup(file.fileno()))
 
     def decode() -> Iterator[Array]:
-        with opened() as sound:
-            while len(block := sound.read(BLOCK_FRAMES, "float32", always_2d=True)):
+        with opened() if first.closed else first as sound:
+            for done in range(0, frames, BLOCK_FRAMES):
+                wanted = min(frames - done, BLOCK_FRAMES)
+                block = sound.read(wanted, "float32", always_2d=True)
+                if len(block) < wanted:
+                    raise soundfile.SoundFileError("shorter than its header says")
                 yield block.T
 
-    with opened() as header:
-        frames, rate, subtype = header.frames, header.samplerate, header.subtype
+    with opened() as first:
+        frames, rate, subtype = first.frames, first.samplerate, first.subtype
         if not 0 < frames < _UNKNOWN_LENGTH or subtype.startswith("MPEG"):
             return None
-        check_limits(frames, rate, header.channels)
-    sound = from_blocks(decode, rate, pick)
+        check_limits(frames, rate, first.channels)
+        sound = from_blocks(decode, rate, pick)
     if subtype.startswith(_LOSSLESS):
         return sound
     codec = subtype.lower().removeprefix("pcm_").replace("ulaw", "mulaw")  # as FFmpeg names it

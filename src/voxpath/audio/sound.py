@@ -109,7 +109,8 @@ def from_blocks(decode: Blocks, rate: float, pick: Pick) -> Sound:
         previews.clear()
     if channel >= count:
         raise AudioError(f"there is no channel {channel + 1}: the recording has {count}")
-    parts: Iterable[Array] = (block[channel].copy() for block in held or _as_floats(decode()))
+    blocks = held or _as_floats(decode())
+    parts: Iterable[Array] = (np.ascontiguousarray(block[channel]) for block in blocks)
     if frames > _HELD_SAMPLES:
         parts, rate = _resampled(parts, rate, _HELD_RATE), _HELD_RATE
     return Sound(np.concatenate(list(parts)), round(rate), flags)

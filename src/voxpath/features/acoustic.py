@@ -1,5 +1,6 @@
 """A broad description of voice quality that ignores level and duration."""
 
+import math
 from functools import cache
 from typing import ClassVar
 
@@ -9,7 +10,7 @@ from scipy import fft
 from voxpath.arrays import Array, Arrays
 from voxpath.features.clinical import MODEL_MEASURES
 from voxpath.features.extractor import Extractor, register
-from voxpath.features.frames import blockwise, frame, hann, power_spectra
+from voxpath.features.frames import blockwise, frame, frame_starts, hann, power_spectra, quantiles
 from voxpath.features.measures import compute_measures
 from voxpath.features.voice import (
     MAX_RATE,
@@ -50,6 +51,13 @@ _HARMONICS = np.array([0.5, 1, 1.5, 2, 2.5, 3, 4, 5])
 _FIVE = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 _SEGMENTS = 8
 _MAX_FRAMES = 400
+"""Of `frames`, which bounds the cache and the memory for a long recording."""
+_MIN_FRAMES, _MIN_VOICED_FRAMES = 3, 5
+"""For a spread; and for describing the voiced frames in place of all that sound."""
+_ACTIVE_DB = -20
+"""Against the mean frame. Quieter ones are pauses."""
+_NARROW_RATE = 12_000
+"""Hz. A recording at this rate has nothing above `_FLOOR` in the highest bands."""
 _FLOOR = 1e-7
 """70 dB below the signal, which hides the quantisation noise of quiet 16-bit recordings."""
 
@@ -70,8 +78,8 @@ class Acoustic(Extractor, frozen=True):
         period = voice.pitch.period[nearest]
         voiced = period > 0
         level = 10 * np.log10(spectra.sum(axis=1) + 1e-9)
-        active = level > -20
-        used = voiced if voiced.sum() >= 5 else active
+        active = level > _ACTIVE_DB
+        used = voiced if voiced.sum() >= _MIN_VOICED_FRAMES else active
         mel = spectra @ mel_filters() * _heard(voice, _MEL_CORNERS_HZ[:-1])
         mel_db = 10 * np.log10(mel + _FLOOR)
         coarse_db = 10 * np.log10(mel[:, ::2] + mel[:, 1::2] + _FLOOR)
@@ -90,16 +98,16 @@ class Acoustic(Extractor, frozen=True):
             _clinical(voice),
             _pitch_movement(semitones),
             _cycle_regularity(voice, regularity[active]),
-            np.append(_quantiles(voice.peak_prominence_db, _FIVE), voice.peak_prominence_db.std()),
+            np.append(quantiles(voice.peak_prominence_db, _FIVE), voice.peak_prominence_db.std()),
             _moments(10 * np.log10(total / noise) * _heard(voice, NOISE_BANDS_HZ)),
             _moments(harmonic),
             _moments(subharmonic[:, :5]),
             _harmonic_levels(spectra, period, level),
             _excitation(voice, used),
-            np.append(mfcc[used, 1:].mean(axis=0), _quantiles(coarse_db, np.array([0.1, 0.9]))),
+            np.append(mfcc[used, 1:].mean(axis=0), quantiles(coarse_db, np.array([0.1, 0.9]))),
             np.append(_moments(mfcc[used])[20:], np.log(_moments(steps)[:40] + 1e-3)),
             _modulation(np.column_stack([mel_db.reshape(count, 5, 8).mean(axis=2), level])),
-            np.append(_quantiles(level, _FIVE), _log_steps(level, 1, 0.01)[[0, 1, 3]]),
+            np.append(quantiles(level, _FIVE), _log_steps(level, 1, 0.01)[[0, 1, 3]]),
             _course(np.column_stack([mfcc[:, :10], regularity, melody]), active),
             _high_bands(voice),
         ]
@@ -108,7 +116,7 @@ class Acoustic(Extractor, frozen=True):
         frames[voiced, 22:] = harmonic
         return {
             "values": np.concatenate(parts).astype(np.float32),
-            "frames": frames[:: max(2, -(-count // _MAX_FRAMES))],
+            "frames": frames[:: max(2, math.ceil(count / _MAX_FRAMES))],
         }
 
 
@@ -128,25 +136,17 @@ def _heard(voice: Voice, edges_hz: Array) -> Array:
     return np.asarray(edges_hz[:-1] < (voice.analysis.rate_limit or MAX_RATE) / 2)
 
 
-def _quantiles(values: Array, levels: Array) -> Array:
-    """Quantiles of a series with gaps, or of each column; NaN when there is too little."""
-    ordered = np.sort(values[np.isfinite(values)] if values.ndim == 1 else values, axis=0)
-    if len(ordered) < 3:
-        return np.full(len(levels) * int(np.prod(values.shape[1:])), np.nan)
-    share, below = np.modf(levels * (len(ordered) - 1))
-    index = below.astype(int)
-    return np.ravel((ordered[index].T * (1 - share) + ordered[index + 1].T * share).T)
-
-
 def _moments(columns: Array) -> Array:
     """The mean, then the log standard deviation, of each column."""
-    if len(columns) < 3:
+    if len(columns) < _MIN_FRAMES:
         return np.full(2 * columns.shape[1], np.nan)
-    return np.append(columns.mean(axis=0), np.log(columns.std(axis=0) + 1e-3))
+    mean = columns.sum(axis=0) / len(columns)
+    spread = np.sqrt(np.square(columns - mean).sum(axis=0) / len(columns))
+    return np.concatenate([mean, np.log(spread + 1e-3)])
 
 
 def _log_steps(series: Array, order: int, floor: float) -> Array:
-    return np.asarray(np.log(_quantiles(np.abs(np.diff(series, order)), _FIVE[1:]) + floor))
+    return np.asarray(np.log(quantiles(np.abs(np.diff(series, order)), _FIVE[1:]) + floor))
 
 
 def _clinical(voice: Voice) -> Array:
@@ -157,7 +157,7 @@ def _clinical(voice: Voice) -> Array:
 
 
 def _pitch_movement(semitones: Array) -> Array:
-    spread = _quantiles(semitones, _FIVE)
+    spread = quantiles(semitones, _FIVE)
     steps = [_log_steps(semitones, order, 0.003) for order in (1, 2)]
     return np.concatenate([spread[2:3], np.log(np.diff(spread) + 0.02), *steps])
 
@@ -166,8 +166,8 @@ def _cycle_regularity(voice: Voice, regularity: Array) -> Array:
     cycles = voice.cycles
     return np.concatenate(
         [
-            _quantiles(regularity, _FIVE),
-            _quantiles(-np.log(1.001 - np.minimum(cycles.match, 1)), _FIVE),
+            quantiles(regularity, _FIVE),
+            quantiles(-np.log(1.001 - np.minimum(cycles.match, 1)), _FIVE),
             _log_steps(np.log(cycles.period), 2, 3e-4),
             _log_steps(np.log(cycles.amplitude), 2, 1e-3),
         ]
@@ -201,13 +201,12 @@ def _excitation(voice: Voice, used: Array) -> Array:
     gain = np.interp(bins, np.arange(len(envelope)), envelope**-0.5).astype(np.float32)
     bands = frame(fft.rfft(voice.signal, size) * gain, width, 3 * width // 4)[:9]
     del bins, gain  # for ten minutes, each array here takes tens of megabytes
-    bands = bands * _heard(voice, np.arange(10) * 750 + 250)[:, None]
-    hilbert = np.array(
-        [np.abs(fft.ifft(band * hann(width), 2 * width)) for band in bands]
-    )  # 2000 Hz
+    bands = bands * hann(width) * _heard(voice, np.arange(10) * 750 + 250)[:, None]
+    # Four at once fill the FFT's vector registers. The envelopes are sampled at 2000 Hz.
+    hilbert = blockwise(lambda some: np.abs(fft.ifft(some, 2 * width)), bands, rows=4)
     windows = np.lib.stride_tricks.sliding_window_view(hilbert, 80, axis=1)[:, ::20]
     chosen = windows.transpose(1, 0, 2)[np.flatnonzero(used[: windows.shape[1]])[::2]]
-    if len(chosen) < 3:
+    if len(chosen) < _MIN_FRAMES:
         return np.full(GROUPS["glottal-to-noise excitation"], np.nan)
     mean = chosen.mean(axis=2)
     chosen -= mean[:, :, None]
@@ -242,10 +241,16 @@ def _high_bands(voice: Voice) -> Array:
     if not heard.any():
         return np.zeros(GROUPS[HIGH_GROUP])
 
-    def bands(frames: Array) -> Array:
-        return np.add.reduceat(power_spectra(frames, hann(size), size), edges, axis=1)[:, :-1]
+    if voice.sound.rate <= _NARROW_RATE:
+        power = np.zeros((_MIN_FRAMES, len(heard)))
+    else:
+        signal = voice.at(MAX_RATE)
 
-    power = blockwise(bands, frame(voice.at(MAX_RATE), size, MAX_RATE // 100))
+        def bands(starts: Array) -> Array:
+            spectra = power_spectra(signal, starts, hann(size), size)
+            return np.add.reduceat(spectra, edges, axis=1)[:, :-1]
+
+        power = blockwise(bands, frame_starts(len(signal), size, MAX_RATE // 100))
     level = np.log(power * heard / (size / 2 * np.sum(hann(size) ** 2)) + 10 * _FLOOR)
     variation = np.append(level.std(axis=0), np.abs(np.diff(level, axis=0)).mean(axis=0))
-    return np.append(_quantiles(level, np.array([0.1, 0.5, 0.9])), np.log(variation + 0.01))
+    return np.append(quantiles(level, np.array([0.1, 0.5, 0.9])), np.log(variation + 0.01))

@@ -7,7 +7,7 @@ from voxpath.arrays import Array
 from voxpath.features import cycles
 from voxpath.features.cepstrum import CPPS_RATE, peak_prominence_db
 from voxpath.features.frames import frame
-from voxpath.features.pitch import track_pitch
+from voxpath.features.pitch import MAX_CORRELATION, track_pitch
 
 RATE = 22_050
 TOP_HZ = 10_000
@@ -90,7 +90,7 @@ def _regularity(signal: Array) -> tuple[float, float, float]:
     voiced = np.flatnonzero(pitch.period > 0)
     centres = pitch.first + pitch.hop * voiced
     match = cycles.forward_correlation(signal, centres, pitch.period[voiced], RATE // 75)
-    match = np.minimum(match[match > 0.3], 1 - 1e-6)
+    match = np.minimum(match[match > cycles.MIN_MATCH], MAX_CORRELATION)
     hnr = np.mean(10 * np.log10(match / (1 - match))) if len(match) else np.nan
     return float(hnr), shimmer, cycles.shimmer_db(amplitude)
 

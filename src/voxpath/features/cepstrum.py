@@ -1,10 +1,12 @@
 """Cepstral measures: smoothed peak prominence and de Krom's harmonics-to-noise ratio."""
 
+import math
+
 import numpy as np
 from scipy import fft
 
 from voxpath.arrays import Array
-from voxpath.features.frames import blockwise, even_transform, frame, hann, power_spectra
+from voxpath.features.frames import blockwise, even_transform, frame_starts, hann, power_spectra
 from voxpath.features.pitch import Pitch
 from voxpath.jit import jit
 
@@ -18,9 +20,14 @@ CPPS_SETTINGS = {
     "peak_search_hz": [60, 330],
     "trend": "straight line from 1 ms, Theil's robust fit",
 }
-_CPPS_HOP = 50
+_CPPS_HOP, _CPPS_SIZE = 50, 1024
+_CPPS_GROUP = 4
+"""Frames in the 20 ms that each value stands for."""
 _CPPS_WINDOW = (np.exp(-48 * np.linspace(-0.5, 0.5, 1000) ** 2) - np.exp(-12)).astype(np.float32)
+_DE_KROM_BLOCK = 128
+"""Frames that share one floor under their spectra, so another number would change the measure."""
 _CPPS_FLOOR = 1e-9
+"""90 dB below the signal. An empty band would otherwise fill the cepstrum with rounding noise."""
 
 
 def peak_prominence_db(signal: Array, *, smooth_frames: int = 4, smooth_bins: float = 5) -> Array:
@@ -34,18 +41,24 @@ def peak_prominence_db(signal: Array, *, smooth_frames: int = 4, smooth_bins: fl
     emphasised = signal[1:] - np.float32(np.exp(-2 * np.pi * 50 / CPPS_RATE)) * signal[:-1]
     floor = np.float32(_CPPS_FLOOR * emphasised.var() + 1e-30)
 
+    bins = _CPPS_SIZE // 2 + 1
+    with_edges = np.arange(-reach, bins + reach).clip(0, bins - 1)
+
+    def squared_cepstra(starts: Array) -> Array:
+        spectra = power_spectra(emphasised, starts, _CPPS_WINDOW, _CPPS_SIZE)
+        spectra += floor
+        return np.square(even_transform(np.log(spectra, out=spectra)))
+
     def prominence(groups: Array) -> Array:
-        groups = groups[:, :smooth_frames]
-        spectra = power_spectra(groups.reshape(-1, groups.shape[2]), _CPPS_WINDOW, 1024)
-        cepstra = even_transform(np.log(spectra + floor)) ** 2
-        mean = cepstra.reshape(*groups.shape[:2], -1).mean(axis=1)
-        padded = np.pad(mean, ((0, 0), (reach, reach)), "edge")
-        smooth = sum(tap * padded[:, i : i + mean.shape[1]] for i, tap in enumerate(taps))
+        smoothed = groups.T[:smooth_frames]
+        mean = sum(squared_cepstra(starts.copy()) for starts in smoothed) / len(smoothed)
+        padded = np.take(mean, with_edges, axis=1)
+        smooth = sum(tap * padded[:, i : i + bins] for i, tap in enumerate(taps))
         return _height_above_trend(10 * np.log10(smooth + 1e-30))
 
-    frames = frame(emphasised, len(_CPPS_WINDOW), _CPPS_HOP)
-    size = min(4, len(frames))
-    return blockwise(prominence, frames[: len(frames) // size * size].reshape(-1, size, 1000))
+    starts = frame_starts(len(emphasised), len(_CPPS_WINDOW), _CPPS_HOP)
+    size = min(_CPPS_GROUP, len(starts))
+    return blockwise(prominence, starts[: len(starts) // size * size].reshape(-1, size))
 
 
 def _height_above_trend(cepstra_db: Array) -> Array:
@@ -66,8 +79,8 @@ def de_krom_energies(signal: Array, rate: int, pitch: Pitch, edges_hz: Array) ->
     envelope, which is then lowered, harmonic by harmonic, until it lies in the valleys.
     """
     length, hop, size = 1536, 640, 2048
-    frames = frame(signal, length, hop)
-    periods = pitch.period[pitch.frames_at(length / 2 + hop * np.arange(len(frames)))]
+    starts = frame_starts(len(signal), length, hop)
+    periods = pitch.period[pitch.frames_at(starts + length / 2)]
     voiced = np.flatnonzero(periods > 0)
     if not len(voiced):
         return np.empty((0, 2, len(edges_hz) - 1))
@@ -76,29 +89,32 @@ def de_krom_energies(signal: Array, rate: int, pitch: Pitch, edges_hz: Array) ->
 
     def energies(index: Array) -> Array:
         period = periods[index, None].astype(np.float32)
-        power = power_spectra(frames[index], hann(length), size)
+        power = power_spectra(signal, starts[index], hann(length), size)
         power += np.float32(1e-10) * power.mean() + np.float32(1e-30)
         level = np.log(power)
         rahmonic = np.rint(quefrency / period)
         comb = (rahmonic == 0) | (np.abs(quefrency - rahmonic * period) > 0.15 * period)
-        envelope = fft.dct(even_transform(level) * comb, type=1)
-        noise = np.exp(_lower_into_valleys(envelope, level, size / periods[index]))
-        return np.add.reduceat(np.stack([power, noise], axis=1), edges, axis=2)[:, :, :-1]
+        envelope = fft.dct(even_transform(level.copy()) * comb, type=1, overwrite_x=True)
+        _lower_into_valleys(envelope, level, size / periods[index])
+        sums = [np.add.reduceat(each, edges, axis=1)[:, :-1] for each in (power, np.exp(envelope))]
+        return np.stack(sums, axis=1)
 
-    return blockwise(energies, voiced)
+    return blockwise(energies, voiced, rows=_DE_KROM_BLOCK)
 
 
 @jit
-def _lower_into_valleys(envelope: Array, level: Array, spacing: Array) -> Array:
+def _lower_into_valleys(envelope: Array, level: Array, spacing: Array) -> None:
     """Shift each stretch between harmonics to the mean level of its central half."""
     bins = level.shape[1]
     for t in range(len(level)):
-        for harmonic in range(int(bins / spacing[t]) + 1):
-            start, stop = int(harmonic * spacing[t]), min(int((harmonic + 1) * spacing[t]), bins)
+        for harmonic in range(math.trunc(bins / spacing[t]) + 1):
+            start, stop = math.trunc(harmonic * spacing[t]), math.trunc((harmonic + 1) * spacing[t])
+            if stop > bins:
+                stop = bins
             quarter = (stop - start + 2) // 4
             excess = 0.0
             for k in range(start + quarter, stop - quarter):
-                excess += (envelope[t, k] - level[t, k]) / (stop - start - 2 * quarter)
-            for k in range(start, stop):
-                envelope[t, k] -= max(excess, 0.0)
-    return envelope
+                excess += envelope[t, k] - level[t, k]
+            if excess > 0:
+                for k in range(start, stop):
+                    envelope[t, k] -= excess / (stop - start - 2 * quarter)

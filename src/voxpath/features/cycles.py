@@ -1,18 +1,28 @@
 """Glottal cycles by waveform matching, and their jitter and shimmer."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from voxpath.arrays import Array
+from voxpath.features.frames import frame
 from voxpath.features.peaks import REACH, refine_peak
 from voxpath.features.pitch import Pitch
 from voxpath.jit import jit
 
-MAX_PERIOD_RATIO = 1.3
-MAX_AMPLITUDE_RATIO = 1.6
-_MIN_MATCH = 0.3
+MAX_PERIOD_RATIO, MAX_AMPLITUDE_RATIO = 1.3, 1.6
+"""Praat's limits between successive cycles. A larger step is a slip of the marks, not the voice."""
+MIN_MATCH = 0.3
+"""The correlation below which Praat, too, takes a cycle for noise."""
 _MIN_TERMS = 3
+"""Fewer steps between cycles give no jitter or shimmer."""
+_SHORTER, _LONGER = 0.8, 1.25
+"""The next pulse is sought between these multiples of the pitch track's period."""
+_PITCH_TOLERANCE = 0.07
+"""The share by which `forward_correlation` lets a period differ from the pitch track's."""
+_PULSE_WIDTH = 0.2
+"""The share of a period, on each side of a pulse, over which Praat takes its amplitude."""
 
 
 @dataclass(frozen=True)
@@ -29,30 +39,28 @@ class Cycles:
 
 def runs(mask: Array) -> Array:
     """Start and end (exclusive) of each run of true values, shape (runs, 2)."""
-    padded = np.concatenate(([False], mask, [False]))
-    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    (changes,) = (padded[1:] != padded[:-1]).nonzero()
+    return changes.reshape(-1, 2)
 
 
 def find_cycles(signal: Array, pitch: Pitch) -> Cycles:
     """From the largest peak in the middle of each voiced stretch, step outwards cycle by cycle."""
-    stretches = [np.empty((0, 2))]
-    for start, stop in runs(pitch.period > 0):
+    pulses = [np.empty((0, 2))]
+    for start, stop in runs(pitch.period > 0).tolist():
         periods = pitch.period[start:stop]
         origin = pitch.first + start * pitch.hop
         middle, half = origin + (stop - start - 1) / 2 * pitch.hop, periods[len(periods) // 2] / 2
-        anchor = _largest_peak(signal, int(middle - half), int(middle + half) + 1)
+        first, end = max(int(middle - half), REACH), int(middle + half) + 1
+        anchor = _largest_peak(signal, first, min(end, len(signal) - REACH))
         if anchor >= 0:
-            before, after = (
-                _follow(signal, periods, origin, pitch.hop, anchor, s) for s in (-1, 1)
-            )
-            stretches += [
-                before[::-1],
-                np.array([[anchor, np.nan]]),
-                after,
-                np.full((1, 2), np.nan),
-            ]
-    position, match = np.concatenate(stretches).T.copy()
-    period = np.diff(position, append=np.nan)
+            before = _pulses_from(anchor, signal, periods, origin, pitch.hop, direction=-1)
+            after = _pulses_from(anchor, signal, periods, origin, pitch.hop, direction=1)
+            pulses += [before[::-1], np.array([[anchor, np.nan]]), after, np.full((1, 2), np.nan)]
+    position, match = np.concatenate(pulses).T.copy()
+    period = np.full(len(position), np.nan)
+    period[:-1] = position[1:] - position[:-1]
     return Cycles(period, _amplitudes(signal, position, period), match)
 
 
@@ -64,131 +72,139 @@ def perturbation(values: Array, points: int, max_ratio: float) -> float:
     """
     if len(values) < points + _MIN_TERMS:
         return np.nan
-    alike = np.abs(np.log(values[1:] / values[:-1])) <= np.log(max_ratio)
-    usable = np.convolve(alike, np.ones(points - 1), "valid") == points - 1
-    if usable.sum() < _MIN_TERMS:
-        return np.nan
+    ratios = values[1:] / values[:-1]
+    alike = (ratios <= max_ratio) & (ratios >= 1 / max_ratio)
     if points == 2:
-        deviation = np.diff(values)
+        deviation = (values[1:] - values[:-1])[alike]
     else:
         average = np.convolve(values, np.full(points, 1 / points), "valid")
-        deviation = values[points // 2 : -(points // 2)] - average
-    return float(100 * np.abs(deviation[usable]).mean() / values[np.isfinite(values)].mean())
+        usable = frame(alike, points - 1, 1).all(axis=1)
+        deviation = (values[points // 2 : -(points // 2)] - average)[usable]
+    if len(deviation) < _MIN_TERMS:
+        return np.nan
+    return float(100 * np.abs(deviation).mean() / values[np.isfinite(values)].mean())
 
 
 def shimmer_db(amplitude: Array) -> float:
     """Mean absolute level difference between successive cycles."""
-    steps = np.abs(20 * np.diff(np.log10(amplitude)))
-    steps = steps[steps <= 20 * np.log10(MAX_AMPLITUDE_RATIO)]
+    steps = np.abs(20 * np.log10(amplitude[1:] / amplitude[:-1]))
+    steps = steps[steps <= 20 * math.log10(MAX_AMPLITUDE_RATIO)]
     return float(steps.mean()) if len(steps) >= _MIN_TERMS else np.nan
 
 
-@jit
 def forward_correlation(signal: Array, centres: Array, periods: Array, width: int) -> Array:
     """Around each centre, how well `width` samples match those about one period later."""
-    best = np.zeros(len(centres))
-    for t in range(len(centres)):
-        first, last = int(0.93 * periods[t]) - REACH, int(1.07 * periods[t]) + 1 + REACH
-        start = int(centres[t]) - width
-        if first < 1 or start < 0 or start + last + width > len(signal):
-            continue
-        match = np.empty(last - first + 1, np.float32)
-        peak = _match_lags(signal, start, width, first, last, 1, match)
-        if peak >= 0:
-            best[t] = refine_peak(match, peak)[1]
+    best, match = np.zeros(len(centres)), np.empty(len(signal), np.float32)
+    for t, (centre, period) in enumerate(zip(centres.tolist(), periods.tolist(), strict=True)):
+        first = int((1 - _PITCH_TOLERANCE) * period) - REACH
+        last = int((1 + _PITCH_TOLERANCE) * period) + 1 + REACH
+        start = int(centre) - width
+        if first > 0 and start >= 0 and start + last + width <= len(signal):
+            _, best[t] = _best_match(signal, start, width, first, last, 1, match)
     return best
 
 
+def _pulses_from(
+    anchor: float, signal: Array, periods: Array, origin: float, hop: int, *, direction: int
+) -> Array:
+    """(position, match) of the pulses on one side of `anchor`. A poor match leaves NaN."""
+    pulses = np.empty((int(len(periods) * hop / (0.7 * periods.min())) + 4, 2))
+    match = np.empty(int(periods.max()) + 2 * REACH + 4, np.float32)
+    count = _follow(signal, periods, origin, hop, anchor, direction, match, pulses)
+    return pulses[:count]
+
+
+def _amplitudes(signal: Array, position: Array, period: Array) -> Array:
+    amplitude = np.full(len(position), np.nan)
+    _fill_amplitudes(signal, position, period, amplitude)
+    return amplitude
+
+
 @jit
-def _match_lags(
+def _best_match(
     signal: Array, start: int, width: int, first: int, last: int, direction: int, match: Array
-) -> int:
-    """Fill `match` with the correlations at lags `first` to `last`. Returns its best peak, or -1."""
-    here = signal[start : start + width]
-    energy = _dot(here, here)
+) -> tuple[float, float]:
+    """The lag between `first` and `last` at which a stretch recurs best, and its correlation.
+
+    Both are zero if the correlation has no peak. `match` is room to work in.
+    """
+    here, energy = signal[start:], np.float32(0)
+    for i in range(width):
+        energy += here[i] * here[i]
     for lag in range(first, last + 1):
-        there = signal[start + direction * lag : start + direction * lag + width]
-        match[lag - first] = _dot(here, there) / (np.sqrt(energy * _dot(there, there)) + 1e-20)
+        there = signal[start + direction * lag :]
+        product = other_energy = np.float32(0)
+        for i in range(width):
+            product += here[i] * there[i]
+            other_energy += there[i] * there[i]
+        match[lag - first] = product / (math.sqrt(energy * other_energy) + 1e-20)
     best = -1
     for i in range(REACH, last - first - REACH + 1):
         if match[i - 1] < match[i] >= match[i + 1] and (best < 0 or match[i] > match[best]):
             best = i
-    return best
+    if best < 0:
+        return 0.0, 0.0
+    place, height = refine_peak(match, best, 1.0)
+    return first + place, height
 
 
 @jit
 def _largest_peak(signal: Array, start: int, stop: int) -> float:
     """The position of the largest excursion of either sign, or -1."""
     position, largest = -1.0, 0.0
-    for i in range(max(start, REACH), min(stop, len(signal) - REACH)):
+    for i in range(start, stop):
         if (signal[i] - signal[i - 1]) * (signal[i] - signal[i + 1]) > 0:
-            sign = np.float32(1 if signal[i] > signal[i - 1] else -1)
-            around = np.empty(2 * REACH + 1, np.float32)
-            for tap in range(len(around)):
-                around[tap] = sign * signal[i - REACH + tap]
-            place, height = refine_peak(around, REACH)
+            place, height = refine_peak(signal, i, 1.0 if signal[i] > signal[i - 1] else -1.0)
             if height > largest:
-                position, largest = i - REACH + place, height
+                position, largest = place, height
     return position
 
 
 @jit
 def _follow(
-    signal: Array, periods: Array, origin: float, hop: int, position: float, direction: int
-) -> Array:
-    """(position, match) of the pulses on one side of `position`. A poor match leaves NaN."""
-    shortest, longest = periods[0], periods[0]
-    for period in periods:
-        shortest, longest = min(shortest, period), max(longest, period)
-    pulses = np.empty((int(len(periods) * hop / (0.7 * shortest)) + 4, 2))
-    match = np.zeros(int(longest) + 2 * REACH + 4, np.float32)
-    count = 0
-    while count < len(pulses):
+    signal: Array,
+    periods: Array,
+    origin: float,
+    hop: int,
+    position: float,
+    direction: int,
+    match: Array,
+    pulses: Array,
+) -> int:
+    """Fill `pulses` until the voiced stretch or the signal ends. Returns how many there are."""
+    for count in range(len(pulses)):
         place = (position - origin) / hop
         if place < -0.5 or place > len(periods) - 0.5:
-            break
-        below = min(max(int(place), 0), len(periods) - 1)
-        above = min(below + 1, len(periods) - 1)
-        period = periods[below] + max(place - below, 0.0) * (periods[above] - periods[below])
-        width = int(period + 0.5)
-        start = int(position - period / 2 + 0.5)
-        first, last = int(0.8 * period) - REACH, int(1.25 * period) + 1 + REACH
-        far = start + direction * last
-        if min(start, far) < 0 or max(start, far) + width > len(signal):
-            break
-        best = _match_lags(signal, start, width, first, last, direction, match)
-        step, height = period - first, 0.0
-        if best >= 0:
-            step, height = refine_peak(match, best)
-        position += direction * (first + step)
-        pulses[count, 0] = position if height > _MIN_MATCH else np.nan
+            return count
+        below = math.trunc(place)
+        period = periods[below]
+        if place > 0 and below + 1 < len(periods):
+            period += (place - below) * (periods[below + 1] - period)
+        width, start = math.trunc(period + 0.5), math.trunc(position - period / 2 + 0.5)
+        first = math.trunc(_SHORTER * period) - REACH
+        last = math.trunc(_LONGER * period) + 1 + REACH
+        earliest, latest = (start, start + last) if direction > 0 else (start - last, start)
+        if earliest < 0 or latest + width > len(signal):
+            return count
+        lag, height = _best_match(signal, start, width, first, last, direction, match)
+        position += direction * (lag if lag > 0 else period)
+        pulses[count, 0] = position if height > MIN_MATCH else math.nan
         pulses[count, 1] = height
-        count += 1
-    return pulses[:count]
+    return len(pulses)
 
 
 @jit
-def _dot(a: Array, b: Array) -> np.float32:
-    total = np.float32(0)
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-@jit
-def _amplitudes(signal: Array, position: Array, period: Array) -> Array:
-    amplitude = np.empty(len(position))
-    for i in range(len(position)):
-        amplitude[i] = np.nan
-        if i == 0 or not 1 / MAX_PERIOD_RATIO <= period[i] / period[i - 1] <= MAX_PERIOD_RATIO:
+def _fill_amplitudes(signal: Array, position: Array, period: Array, amplitude: Array) -> None:
+    for i in range(1, len(position)):
+        if not 1 / MAX_PERIOD_RATIO <= period[i] / period[i - 1] <= MAX_PERIOD_RATIO:
             continue
-        left, right = 0.2 * period[i - 1], 0.2 * period[i]
+        left, right = _PULSE_WIDTH * period[i - 1], _PULSE_WIDTH * period[i]
         energy = weights = 0.0
-        for n in range(int(position[i] - left) + 1, int(position[i] + right) + 1):
+        for n in range(math.trunc(position[i] - left) + 1, math.trunc(position[i] + right) + 1):
             offset = n - position[i]
-            weight = 0.5 + 0.5 * np.cos(np.pi * offset / (left if offset < 0 else right))
-            energy += (weight * signal[n]) ** 2
-            weights += weight**2
+            phase = np.float32(math.pi * offset / (left if offset < 0 else right))
+            weight = 0.5 + 0.5 * math.cos(phase)
+            energy += weight * weight * signal[n] * signal[n]
+            weights += weight * weight
         if energy > 0:
-            amplitude[i] = np.sqrt(energy / weights)
-    return amplitude
+            amplitude[i] = math.sqrt(energy / weights)

@@ -4,7 +4,7 @@ import numpy as np
 
 from voxpath.arrays import Array, Arrays
 from voxpath.features.extractor import Extractor
-from voxpath.features.frames import blockwise, decibels, frame, hann, power_spectra
+from voxpath.features.frames import decibels, hann, spectrogram
 from voxpath.features.voice import MAX_RATE, Voice
 
 BAND_HZ = 250
@@ -29,10 +29,7 @@ class Form(Extractor, frozen=True):
         samples = voice.cut(sound.samples, sound.rate)[: _MAX_SECONDS * sound.rate]
         samples = samples / (np.abs(samples).max() + np.float32(1e-30))
         size = 1 << (sound.rate // 100).bit_length()
-        window = hann(size) ** 2
-        spectra = blockwise(
-            lambda block: power_spectra(block, window, size), frame(samples, size, size // 2)
-        )
+        spectra = spectrogram(samples, hann(size) ** 2, size // 2, size)
         total = spectra.sum(axis=0) / (spectra.sum() + 1e-30)
         edges = np.arange(0, sound.rate // 2 + 1, BAND_HZ) * size // sound.rate
         spectrum = decibels(np.add.reduceat(total, edges)[:-1] / np.diff(edges), 1e-16)

@@ -1,5 +1,6 @@
 """Short-time spectra."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -9,11 +10,8 @@ from scipy import fft
 from voxpath.arrays import Array
 from voxpath.jit import jit
 
-_BLOCK = 128
-
-# Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise each temporary
-# array is mapped and faulted in afresh, which takes a third of the time of every analysis.
-np.empty(30 * 2**20, np.uint8)
+_BLOCK = 96
+"""Frames. The arrays of this many stay in the processor's cache."""
 
 
 @lru_cache
@@ -24,11 +22,15 @@ def hann(length: int) -> Array:
 
 def frame(signal: Array, length: int, hop: int) -> Array:
     """A view of shape (frames, length). A signal shorter than one frame is padded with zeros."""
-    if len(signal) < length:
-        signal = np.pad(signal, (0, length - len(signal)))
+    signal = _at_least(signal, length)
     shape = ((len(signal) - length) // hop + 1, length)
-    step = signal.strides[0]
-    return np.lib.stride_tricks.as_strided(signal, shape, (hop * step, step), writeable=False)
+    strides = (hop * signal.itemsize, signal.itemsize)
+    return np.ndarray(shape, signal.dtype, signal, strides=strides)
+
+
+def frame_starts(samples: int, length: int, hop: int) -> Array:
+    """Where each row of `frame` starts."""
+    return np.arange(0, max(samples - length, 0) + 1, hop)
 
 
 def margin(samples: int, length: int, hop: int) -> int:
@@ -36,47 +38,73 @@ def margin(samples: int, length: int, hop: int) -> int:
     return max(samples - length, 0) % hop // 2
 
 
-def power_spectra(frames: Array, window: Array, size: int) -> Array:
-    """|FFT|² of each frame after removing its mean and windowing, shape (frames, size/2 + 1)."""
-    spectra = fft.rfft(_windowed(frames, window, size), overwrite_x=True)
-    return _squared_magnitudes(spectra.view(np.float32))
+def spectrogram(signal: Array, window: Array, hop: int, size: int) -> Array:
+    """`power_spectra` every `hop` samples."""
+    starts = frame_starts(len(signal), len(window), hop)
+    return blockwise(lambda block: power_spectra(signal, block, window, size), starts)
+
+
+def power_spectra(signal: Array, starts: Array, window: Array, size: int) -> Array:
+    """|FFT|² of the frames at `starts`, less their means and windowed: (frames, size/2 + 1)."""
+    frames = np.zeros((len(starts), size), np.float32)
+    _fill_frames(_at_least(signal, len(window)), starts, window, frames)
+    spectra = fft.rfft(frames, overwrite_x=True)
+    power = np.empty(spectra.shape, np.float32)
+    _fill_power(spectra.ravel().view(np.float32), power.ravel())
+    return power
+
+
+def _at_least(signal: Array, length: int) -> Array:
+    if len(signal) < length:
+        return np.pad(signal, (0, length - len(signal)))
+    return np.ascontiguousarray(signal)
 
 
 @jit
-def _windowed(frames: Array, window: Array, size: int) -> Array:
-    padded = np.zeros((len(frames), size), np.float32)
-    for t in range(len(frames)):
-        row, total = padded[t], np.float32(0)
+def _fill_frames(signal: Array, starts: Array, window: Array, frames: Array) -> None:
+    for t in range(len(starts)):
+        samples, total = signal[starts[t] :], np.float32(0)
         for i in range(len(window)):
-            row[i] = frames[t, i]
-        for i in range(len(window)):
-            total += row[i]
+            total += samples[i]
         mean = total / np.float32(len(window))
         for i in range(len(window)):
-            row[i] = (row[i] - mean) * window[i]
-    return padded
+            frames[t, i] = (samples[i] - mean) * window[i]
 
 
 @jit
-def _squared_magnitudes(pairs: Array) -> Array:
-    """Of complex numbers given as real and imaginary parts in turn."""
-    power = np.empty((len(pairs), pairs.shape[1] // 2), np.float32)
-    for t in range(len(pairs)):
-        for k in range(power.shape[1]):
-            power[t, k] = pairs[t, 2 * k] ** 2 + pairs[t, 2 * k + 1] ** 2
-    return power
+def _fill_power(pairs: Array, power: Array) -> None:
+    """`pairs` are real and imaginary parts in turn."""
+    for k in range(len(power)):
+        real, imaginary = pairs[np.uint64(2 * k)], pairs[np.uint64(2 * k + 1)]
+        power[k] = real * real + imaginary * imaginary
 
 
 def decibels(power: Array, floor: float) -> Array:
     return np.asarray(10 * np.log10(power + floor))
 
 
+def quantiles(values: Array, levels: Array) -> Array:
+    """Of a series with gaps, or of each column in one row; NaN when there are under three values.
+
+    `np.nanquantile` gives the same, and would slow the features (`make bench ARGS=libraries`).
+    """
+    ordered = np.sort(values[np.isfinite(values)] if values.ndim == 1 else values, axis=0)
+    if len(ordered) < 3:
+        return np.full(len(levels) * math.prod(values.shape[1:]), np.nan)
+    share, below = np.modf(levels * (len(ordered) - 1))
+    index = below.astype(int)
+    return np.ravel((ordered[index].T * (1 - share) + ordered[index + 1].T * share).T)
+
+
 def even_transform(half: Array) -> Array:
-    """Inverse FFT of real, even rows given by their first halves; returns first halves too."""
-    return np.asarray(fft.idct(half, type=1))
+    """Inverse FFT of real, even rows given by their first halves, which it overwrites."""
+    return np.asarray(fft.idct(half, type=1, overwrite_x=True))
 
 
-def blockwise(function: Callable[..., Array], *arrays: Array) -> Array:
-    """Apply `function` to blocks of rows, so that memory stays flat on long recordings."""
-    starts = range(0, len(arrays[0]), _BLOCK)
-    return np.concatenate([function(*(a[i : i + _BLOCK] for a in arrays)) for i in starts])
+def blockwise(function: Callable[..., Array], *arrays: Array, rows: int = _BLOCK) -> Array:
+    """Apply `function` to blocks of `rows`, so that memory stays flat on long recordings."""
+    count = len(arrays[0])
+    if count <= rows:
+        return function(*arrays)
+    starts = range(0, count, rows)
+    return np.concatenate([function(*(a[i : i + rows] for a in arrays)) for i in starts])

@@ -1,5 +1,6 @@
 """The clinical voice measures. An undefined one is NaN."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
@@ -78,7 +79,7 @@ def compute_measures(voice: Voice, names: Sequence[str]) -> dict[str, float]:
 
 def why_missing(values: Mapping[str, float]) -> str | None:
     """Explain the NaN entries of `values`, if there are any."""
-    missing = [name for name, value in values.items() if np.isnan(value)]
+    missing = [name for name, value in values.items() if math.isnan(value)]
     if not missing:
         return None
     cause = "no periodic voice" if "f0_hz" in missing else "too few regular glottal cycles"

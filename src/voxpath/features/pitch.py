@@ -1,5 +1,6 @@
 """Fundamental frequency and harmonicity by normalised autocorrelation (Boersma 1993)."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -7,17 +8,35 @@ import numpy as np
 from scipy import fft
 
 from voxpath.arrays import Array
-from voxpath.features.frames import blockwise, even_transform, frame, hann, margin, power_spectra
+from voxpath.features.frames import (
+    blockwise,
+    even_transform,
+    frame,
+    frame_starts,
+    hann,
+    margin,
+    power_spectra,
+)
 from voxpath.features.peaks import REACH, refine_peak
 from voxpath.jit import jit
 
 HOP_SECONDS = 0.01
+_BLOCK = 160
+"""Frames at a time: all those of a usual vowel."""
 _CANDIDATES = 12
+"""For each frame. The first stands for unvoiced."""
+# Praat's standard settings, so that both programs find the same voicing and octave.
 _VOICING = 0.45
+"""The autocorrelation that a voiced frame needs."""
 _SILENCE = 0.03
-_OCTAVE_COST = 0.01
-_JUMP_COST = 0.35
-_SWITCH_COST = 0.14
+"""A frame whose peak is this share of the signal's is silent."""
+_OCTAVE_COST, _JUMP_COST, _SWITCH_COST = 0.01, 0.35, 0.14
+"""In autocorrelation: for each octave lower, for each octave jumped, and for a change of voicing."""
+_HNR_HOP_SECONDS, _HNR_SILENCE = 0.02, 0.1
+_HNR_PERIODS = 4.9
+"""A Hann window of this many periods is as wide as Praat's Gaussian of 4.5."""
+MAX_CORRELATION = 1 - 1e-6
+"""Keeps a harmonics-to-noise ratio under 60 dB."""
 
 
 @dataclass(frozen=True)
@@ -43,20 +62,25 @@ def track_pitch(
     """Choose one autocorrelation peak per frame along the cheapest path."""
     length, hop = round(3 * rate / floor_hz), round(hop_s * rate)
     skip = margin(len(signal), length, hop)
-    peaks, level = _frame_peaks(signal[skip:], length, hop, rate / ceiling_hz, rate / floor_hz)
-    unvoiced = _VOICING + np.maximum(0, 2 - level * (1 + _VOICING) / _SILENCE)
-    choice = _best_path(peaks, unvoiced, rate / ceiling_hz, HOP_SECONDS / hop_s)
+    shortest = rate / ceiling_hz
+    peaks, level = _frame_peaks(signal[skip:], length, hop, shortest, rate / floor_hz)
+    lags, heights = peaks[:, :, 0], peaks[:, :, 1]
+    octaves = np.log2(np.maximum(lags, shortest) / shortest)
+    gains = np.where(heights < 0.5 * _VOICING, -np.inf, heights - _OCTAVE_COST * octaves)
+    gains[:, 0] = _VOICING + np.maximum(0, 2 - level * (1 + _VOICING) / _SILENCE)
+    choice = _best_path(gains, octaves, HOP_SECONDS / hop_s)
     chosen = peaks[np.arange(len(peaks)), choice]
-    strength = np.where(choice > 0, chosen[:, 1], peaks[:, :, 1].max(axis=1))
-    return Pitch(chosen[:, 0], strength, skip + (length - 1) / 2, hop)
+    strength = np.where(choice > 0, chosen[:, 1], heights.max(axis=1))
+    return Pitch(chosen[:, 0].copy(), strength, skip + (length - 1) / 2, hop)
 
 
 def harmonicity_db(signal: Array, rate: int, floor_hz: float) -> Array:
     """10 log10(r / (1 - r)) of the highest peak r of each frame that is not near silence."""
-    length = round(4.9 * rate / floor_hz)  # as wide as Praat's Gaussian of 4.5 periods
-    peaks, level = _frame_peaks(signal, length, round(0.02 * rate), REACH, rate / floor_hz)
+    length, hop = round(_HNR_PERIODS * rate / floor_hz), round(_HNR_HOP_SECONDS * rate)
+    peaks, level = _frame_peaks(signal, length, hop, float(REACH), rate / floor_hz)
     best = peaks[:, :, 1].max(axis=1)
-    best = np.minimum(best[best > np.maximum(0, 2 - level / 0.1)], 1 - 1e-6)
+    sounding = best > np.maximum(0, 2 - level / _HNR_SILENCE)
+    best = np.minimum(best[sounding], MAX_CORRELATION)
     return np.asarray(10 * np.log10(best / (1 - best)))
 
 
@@ -67,15 +91,20 @@ def _frame_peaks(
     lags = int(longest) + REACH + 3
     size = 2 * fft.next_fast_len((length + lags + 1) // 2, real=True)
     correction = _window_correction(length, size, lags)
-    frames = frame(signal, length, hop)
+    first_lag, last_lag = max(int(shortest), REACH), int(longest) + 1
 
-    def peaks(block: Array) -> Array:
-        correlation = even_transform(power_spectra(block, hann(length), size))[:, :lags]
-        return _find_peaks(correlation * correction, shortest, longest)
+    def peaks(starts: Array) -> Array:
+        correlation = even_transform(power_spectra(signal, starts, hann(length), size))
+        corrected = correlation[:, :lags] * correction
+        found, merits = np.zeros((len(starts), _CANDIDATES, 2)), np.empty(_CANDIDATES)
+        _find_peaks(corrected, first_lag, last_lag, shortest, merits, found)
+        return found
 
-    centre = frames[:, (length - int(longest)) // 2 : (length + int(longest)) // 2]
-    level = np.maximum(centre.max(axis=1), -centre.min(axis=1)) / np.abs(signal).max()
-    return blockwise(peaks, frames), level.astype(np.float64)
+    magnitude = np.abs(signal)
+    centre = slice((length - int(longest)) // 2, (length + int(longest)) // 2)
+    level = frame(magnitude, length, hop)[:, centre].max(axis=1) / magnitude.max()
+    starts = frame_starts(len(signal), length, hop)
+    return blockwise(peaks, starts, rows=_BLOCK), level.astype(np.float64)
 
 
 @lru_cache
@@ -85,61 +114,60 @@ def _window_correction(length: int, size: int, lags: int) -> Array:
 
 
 @jit
-def _find_peaks(correlation: Array, shortest: float, longest: float) -> Array:
-    """The best peaks of each row, shape (frames, candidates, 2). Slot 0 stays empty: unvoiced."""
-    peaks = np.zeros((len(correlation), _CANDIDATES, 2))
-    merit = np.zeros(_CANDIDATES)
+def _find_peaks(
+    correlation: Array, first_lag: int, last_lag: int, shortest: float, merits: Array, peaks: Array
+) -> None:
+    """Fill `peaks`, shape (frames, candidates, 2), with each row's best. Slot 0 stays empty."""
     for t in range(len(correlation)):
-        row = correlation[t]
+        row, worst = correlation[t], 1
         if row[0] <= 0:
             continue
-        for slot in range(_CANDIDATES):
-            merit[slot] = -1.0
-        for i in range(max(int(shortest), REACH), int(longest) + 2):
-            if row[i] > 0 and row[i] > row[i - 1] and row[i] >= row[i + 1]:
-                lag, height = refine_peak(row, i)
-                height /= row[0]
-                height = min(height, 1 / height)
+        for slot in range(len(merits)):
+            merits[slot] = -1.0
+        for i in range(first_lag, last_lag + 1):
+            if not (row[i] > row[i - 1] and row[i] >= row[i + 1] and row[i] > 0):
+                continue
+            lag, height = refine_peak(row, i, 1.0)
+            height /= row[0]
+            if height > 1:
+                height = 1 / height
+            merit = height - _OCTAVE_COST * math.log2(lag)
+            if lag >= shortest and merit > merits[worst]:
+                merits[worst], peaks[t, worst, 0], peaks[t, worst, 1] = merit, lag, height
                 worst = 1
-                for slot in range(2, _CANDIDATES):
-                    if merit[slot] < merit[worst]:
+                for slot in range(2, len(merits)):
+                    if merits[slot] < merits[worst]:
                         worst = slot
-                value = height - _OCTAVE_COST * np.log2(lag)
-                if lag >= shortest and value > merit[worst]:
-                    merit[worst], peaks[t, worst, 0], peaks[t, worst, 1] = value, lag, height
-    return peaks
+
+
+def _best_path(gains: Array, octaves: Array, cost_scale: float) -> Array:
+    """Viterbi search that charges for octave jumps and for switching voicing on or off."""
+    totals, back = gains.copy(), np.zeros(gains.shape, np.int64)
+    _add_best_predecessors(totals, octaves, cost_scale, back)
+    path = np.full(len(totals), totals[-1].argmax())
+    _trace_back(back, path)
+    return path
 
 
 @jit
-def _best_path(peaks: Array, unvoiced: Array, shortest: float, cost_scale: float) -> Array:
-    """Viterbi search that charges for octave jumps and for switching voicing on or off."""
-    frames = len(peaks)
-    total = np.zeros((frames, _CANDIDATES))
-    octave = np.zeros((frames, _CANDIDATES))
-    back = np.zeros((frames, _CANDIDATES), np.int64)
-    for t in range(frames):
-        for j in range(_CANDIDATES):
-            if j > 0 and peaks[t, j, 1] < 0.5 * _VOICING:
-                total[t, j] = -np.inf
+def _add_best_predecessors(totals: Array, octaves: Array, cost_scale: float, back: Array) -> None:
+    frames, candidates = totals.shape
+    for t in range(1, frames):
+        for j in range(candidates):
+            if totals[t, j] == -math.inf:
                 continue
-            gain = unvoiced[t]
-            if j > 0:
-                octave[t, j] = np.log2(peaks[t, j, 0] / shortest)
-                gain = peaks[t, j, 1] - _OCTAVE_COST * octave[t, j]
-            best = -np.inf if t else 0.0
-            for i in range(_CANDIDATES if t else 0):
+            best = -math.inf
+            for i in range(candidates):
                 if i > 0 and j > 0:
-                    cost = _JUMP_COST * abs(octave[t, j] - octave[t - 1, i])
+                    cost = _JUMP_COST * abs(octaves[t, j] - octaves[t - 1, i])
                 else:
-                    cost = _SWITCH_COST if i != j else 0.0
-                cost *= cost_scale
-                if total[t - 1, i] - cost > best:
-                    best, back[t, j] = total[t - 1, i] - cost, i
-            total[t, j] = best + gain
-    path = np.zeros(frames, np.int64)
-    for j in range(_CANDIDATES):
-        if total[-1, j] > total[-1, path[-1]]:
-            path[-1] = j
-    for t in range(frames - 1, 0, -1):
+                    cost = 0.0 if i == j else _SWITCH_COST
+                if totals[t - 1, i] - cost_scale * cost > best:
+                    best, back[t, j] = totals[t - 1, i] - cost_scale * cost, i
+            totals[t, j] += best
+
+
+@jit
+def _trace_back(back: Array, path: Array) -> None:
+    for t in range(len(path) - 1, 0, -1):
         path[t - 1] = back[t, path[t]]
-    return path

@@ -9,16 +9,40 @@ import numpy as np
 
 from voxpath.arrays import Array, Arrays
 from voxpath.features.extractor import Extractor
-from voxpath.features.frames import blockwise, decibels, frame, hann, power_spectra
+from voxpath.features.frames import (
+    blockwise,
+    decibels,
+    frame_starts,
+    hann,
+    power_spectra,
+    quantiles,
+)
 from voxpath.features.voice import MAX_RATE, Voice
 
 MIN_SECONDS = 0.4
+"""Coughs and cut-off clips are shorter, and no measure is steady on less."""
+HEAVY_CLIPPING, _SOME_CLIPPING = 0.03, 0.01
+"""Shares of the samples. Unclipped voices stay under the lower one."""
+_NEAR_EXTREME = 0.015
+"""Of the whole range. A codec or a filter leaves clipped samples this uneven."""
+_ACTIVE_DB = 25
+"""Frames within this of the loudest count as sound."""
+_LINE_BINS = 4
+"""On each side of a spectral line: the main lobe of the window."""
+_STEADY_PCT, _MACHINE_PCT = 0.35, 0.08
+"""Spreads of f0. A trained voice can get below the first, and none below the second."""
+_PURE_DB, _NEARLY_PURE_DB = -22, -6
+"""Power outside the strongest line: of a tone, and of a hum with a few harmonics."""
+_MIN_VOICED_SHARE = 0.3
+"""Below this, jitter and shimmer rest on too few cycles."""
+_MIN_VOICED_FRAMES = 10
 _BAND_HZ = 250
+_CLIFFS_DB = ((-70, 22), (-76, 17))
+"""A filter's edge: the level that it falls below, and by how much within 750 Hz."""
 _EMPTY_DB = -88
 """A band this far below the whole signal holds no sound from a microphone."""
 _FLAT_DB = 2.5
 """Rounding noise varies less than this from band to band."""
-HEAVY_CLIPPING, _SOME_CLIPPING = 0.03, 0.01
 
 
 class Profile(NamedTuple):
@@ -39,8 +63,9 @@ class Profile(NamedTuple):
         """Why this is of no use to any model. `voice` is whether the segmenter heard one."""
         if self.seconds < MIN_SECONDS:
             return f"too short: {self.seconds:.2f} s of sound, such as a cough or a cut-off clip"
-        pure = self.off_peak_db < -22 or (self.off_peak_db < -6 and self.f0_spread_pct < 0.35)
-        if self.f0_spread_pct < 0.08 or (pure and not voice):
+        hum = self.off_peak_db < _NEARLY_PURE_DB and self.f0_spread_pct < _STEADY_PCT
+        pure = self.off_peak_db < _PURE_DB or hum
+        if self.f0_spread_pct < _MACHINE_PCT or (pure and not voice):
             return "a tone or hum: purer or steadier than any voice"
         if not voice:
             return (
@@ -54,7 +79,7 @@ class Profile(NamedTuple):
         """What weakens a result without ruling it out."""
         signs = {
             "some clipping": self.clipped > _SOME_CLIPPING,
-            "little or no periodic voice": self.voiced_fraction < 0.3,
+            "little or no periodic voice": self.voiced_fraction < _MIN_VOICED_SHARE,
         }
         return [text for text, present in signs.items() if present]
 
@@ -72,29 +97,38 @@ def profile(voice: Voice) -> Profile:
     """Measure the gross properties of a recording."""
     spectra, f0 = voice.spectra, voice.f0_hz
     level = decibels(spectra.sum(axis=1), 1e-9)
-    active = level > level.max() - 25
+    active = level > level.max() - _ACTIVE_DB
     measured = Profile(
         rate=voice.sound.rate,
         bandwidth_hz=bandwidth_hz(voice),
-        seconds=(active.sum() + 3) / 100,
+        seconds=(active.sum() + 3) / 100,  # the last 40 ms frame reaches three hops further
         voiced_fraction=len(f0) / len(voice.pitch.period),
-        f0_spread_pct=100 * np.ptp(np.log(np.percentile(f0, [10, 90]))) if len(f0) > 9 else np.nan,
+        f0_spread_pct=_spread_pct(f0),
         off_peak_db=_off_peak_db(spectra[active][::4]),
         clipped=clipped_share(voice),
     )
     return Profile(*map(float, measured))
 
 
+def _spread_pct(f0_hz: Array) -> float:
+    if len(f0_hz) < _MIN_VOICED_FRAMES:
+        return np.nan
+    low, high = quantiles(f0_hz, np.array([0.1, 0.9]))
+    return float(100 * np.log(high / low))
+
+
 def clipped_share(voice: Voice) -> float:
     samples = voice.cut(voice.sound.samples, voice.sound.rate)
     low, high = float(samples.min()), float(samples.max())
-    margin = 0.015 * (high - low)
+    margin = _NEAR_EXTREME * (high - low)
     return np.count_nonzero((samples > high - margin) | (samples < low + margin)) / len(samples)
 
 
 def _off_peak_db(spectra: Array) -> float:
-    away = np.abs(np.arange(spectra.shape[1]) - spectra.argmax(axis=1)[:, None]) > 4
-    return float(np.median(decibels((spectra * away).sum(axis=1) / spectra.sum(axis=1), 1e-9)))
+    line = spectra.argmax(axis=1)[:, None] + np.arange(-_LINE_BINS, _LINE_BINS + 1)
+    rest = spectra.copy()
+    np.put_along_axis(rest, line.clip(0, spectra.shape[1] - 1), 0, axis=1)
+    return float(np.median(decibels(rest.sum(axis=1) / spectra.sum(axis=1), 1e-9)))
 
 
 def bandwidth_hz(voice: Voice) -> float:
@@ -105,15 +139,15 @@ def bandwidth_hz(voice: Voice) -> float:
     size = 1 << (rate // 50).bit_length()
     window = hann(size) ** 2
     spectrum = blockwise(
-        lambda block: power_spectra(block, window, size).sum(axis=0, keepdims=True),
-        frame(samples, size, size),
+        lambda block: power_spectra(samples, block, window, size).sum(axis=0, keepdims=True),
+        frame_starts(len(samples), size, size),
     ).sum(axis=0)
     top = min(rate, MAX_RATE) // 2
     edges = np.arange(0, top + 1, _BAND_HZ) * size // rate
     level = decibels(np.add.reduceat(spectrum, edges)[:-1] / (spectrum.sum() + 1e-30), 1e-14)
     for band in range(6, len(level) - 2):
         before, after = level[band - 4 : band - 1].max(), level[band : band + 6].max()
-        steep = (after < -70 and before - after > 22) or (after < -76 and before - after > 17)
+        steep = any(after < below and before - after > fall for below, fall in _CLIFFS_DB)
         # A vocal tract's own notches can be as steep, but are neither this deep nor flat.
         beyond = level[band + 2 : band + 8]
         if steep and (np.median(beyond) < _EMPTY_DB or np.ptp(beyond) < _FLAT_DB):

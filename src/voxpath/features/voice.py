@@ -1,5 +1,6 @@
 """The phonation in a recording, with the analyses that measures share."""
 
+import math
 from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Annotated
@@ -12,7 +13,7 @@ from voxpath.audio.sound import Sound, resample
 from voxpath.errors import AudioError
 from voxpath.features import cepstrum
 from voxpath.features.cycles import Cycles, find_cycles, runs
-from voxpath.features.frames import blockwise, frame, hann, margin, power_spectra
+from voxpath.features.frames import frame, hann, margin, spectrogram
 from voxpath.features.pitch import Pitch, track_pitch
 from voxpath.settings import Settings
 
@@ -20,13 +21,27 @@ RATE = 16_000
 MAX_RATE = 25_000
 """No extractor works above this rate."""
 MIN_RATE_LIMIT = 6000
+"""Hz. A narrower band would lose the second formant."""
 MIN_SECONDS = 0.12
+"""A shorter sound is a click, and fills no frame of the cepstrum."""
 NOISE_BANDS_HZ = np.array([60, 500, 1000, 2000, 3000, 4000, 5500, 7200])
 SPECTRUM_SIZE = 1024
 SPECTRUM_HOP = 160
 
 _BLOCK = RATE // 100
+"""The phonation is found in blocks of 10 ms."""
+_MEDIAN_BLOCKS = 11
+"""A running median over this many ignores any click."""
 _RANGE_DB = 30
+"""Anything this far below the loudest stretch is no phonation."""
+_PAUSE_BLOCKS = 20
+"""A shorter gap lies within one sound, and says too little about the background."""
+_CLICK_BLOCKS = round(MIN_SECONDS * RATE / _BLOCK)
+_BACKGROUND_SHARE = 0.02
+"""Of the loudest power. A stretch above this may be weak voice, and is not taken for background."""
+_ABOVE_BACKGROUND = 4
+"""In power: 6 dB, beyond the background's own ups and downs."""
+_SILENT = 1e-12
 
 
 class Analysis(Settings, frozen=True):
@@ -51,10 +66,10 @@ class Voice:
         self.sound = sound
         self.analysis = analysis = analysis or Analysis()
         low, high = float(sound.samples.min()), float(sound.samples.max())
-        if high - low < 1e-12:
+        if high - low < _SILENT:
             raise AudioError("silence: the recording holds no sound")
         samples = sound.samples / np.float32(max(high, -low))
-        samples -= samples.mean()
+        samples -= samples.sum() / len(samples)
         self._rate = min(sound.rate, analysis.rate_limit or sound.rate)
         self._samples = resample(samples, sound.rate, self._rate)
         whole = resample(self._samples, self._rate, RATE)
@@ -121,14 +136,8 @@ class Voice:
     def spectra(self) -> Array:
         """Power spectra of 40 ms frames every 10 ms, scaled so that a mean frame sums to one."""
         window = hann(640)
-        spectra = blockwise(
-            lambda block: power_spectra(block, window, SPECTRUM_SIZE),
-            frame(
-                self.signal[margin(len(self.signal), len(window), SPECTRUM_HOP) :],
-                len(window),
-                SPECTRUM_HOP,
-            ),
-        )
+        skip = margin(len(self.signal), len(window), SPECTRUM_HOP)
+        spectra = spectrogram(self.signal[skip:], window, SPECTRUM_HOP, SPECTRUM_SIZE)
         spectra /= spectra.sum(axis=1).mean() + np.float32(1e-30)
         return spectra
 
@@ -145,30 +154,33 @@ def _band_members(bins: int, *edges_hz: float) -> Array:
 
 
 def _standardise(signal: Array) -> Array:
-    centred = signal - signal.mean()
-    return np.asarray(centred / np.sqrt(np.mean(centred**2) + np.float32(1e-30)))
+    centred = signal - signal.sum() / len(signal)
+    centred /= np.sqrt(np.square(centred).sum() / len(signal) + np.float32(1e-30))
+    return np.asarray(centred)
 
 
 def _find_phonation(signal: Array) -> tuple[int, int]:
     """First and last sample of the sound that stands out from the background, ignoring clicks."""
     blocks = frame(signal, _BLOCK, _BLOCK)
-    power = blocks.var(axis=1)
-    sustained = np.sort(frame(power, 11, 1))[:, 5]
-    loud, background = sustained.max(), sustained.min()
+    blocks = blocks - blocks.sum(axis=1, keepdims=True) / _BLOCK
+    power = np.vecdot(blocks, blocks) / _BLOCK
+    sustained = np.sort(frame(power, _MEDIAN_BLOCKS, 1))[:, _MEDIAN_BLOCKS // 2]
+    loud, background = float(sustained.max()), float(sustained.min())
     threshold = loud * 10 ** (-_RANGE_DB / 10)
-    if background < 0.02 * loud and (sustained < 2 * background).sum() >= 20:
-        threshold = max(threshold, 4 * background)
-    active = runs(power > max(threshold, 1e-12))
-    if not len(active):
-        return 0, 0
-    # Runs within 0.2 s of each other are one event; an event under 0.12 s is a click.
-    breaks = np.flatnonzero(active[1:, 0] - active[:-1, 1] > 20)
-    starts, stops = active[np.append(0, breaks + 1), 0], active[np.append(breaks, -1), 1]
-    long = stops - starts >= 12
-    if not long.any():
+    pauses = np.count_nonzero(sustained < 2 * background) >= _PAUSE_BLOCKS
+    if pauses and background < _BACKGROUND_SHARE * loud:
+        threshold = max(threshold, _ABOVE_BACKGROUND * background)
+    events: list[list[int]] = []
+    for first, last in runs(power > max(threshold, _SILENT)).tolist():
+        if events and first - events[-1][1] <= _PAUSE_BLOCKS:
+            events[-1][1] = last
+        else:
+            events.append([first, last])
+    long = [(first, last) for first, last in events if last - first >= _CLICK_BLOCKS]
+    if not long:
         return 0, 0
     # Edges are set to the sample, so that added silence does not shift the analysis frames.
-    start, stop = max(starts[long][0] - 1, 0) * _BLOCK, (stops[long][-1] + 1) * _BLOCK
+    start, stop = max(long[0][0] - 1, 0) * _BLOCK, (long[-1][1] + 1) * _BLOCK
     part = signal[start:stop]
-    above = np.abs(part - part.mean()) > 2 * np.sqrt(threshold)
-    return int(start + above.argmax()), int(start + len(part) - above[::-1].argmax())
+    above = np.abs(part - part.sum() / len(part)) > 2 * math.sqrt(threshold)
+    return start + int(above.argmax()), start + len(part) - int(above[::-1].argmax())

@@ -40,6 +40,8 @@ def compute_indices(
     session: Session, names: Collection[str]
 ) -> tuple[dict[str, float], dict[str, str], list[str]]:
     """The values of those of `names` that are defined, why the others are not, and any flags."""
+    if set(INDICES).isdisjoint(names):
+        return {}, {}, []
     values: dict[str, float] = {}
     reasons: dict[str, str] = {}
     flags = []
@@ -59,7 +61,7 @@ def compute_indices(
         reasons |= dict.fromkeys(AVQI, reason)
     elif set(AVQI) & set(names):
         # The first that is long enough, since a voice tires; failing that, the longest.
-        chosen = max((v for v in vowels), key=lambda v: min(v.seconds, avqi.VOWEL_SECONDS))
+        chosen = max(vowels, key=lambda v: min(v.seconds, avqi.VOWEL_SECONDS))
         parts = avqi.avqi(_samples(chosen), np.concatenate([_samples(v) for v in speech]))
         values |= {name: value for name, value in parts.items() if not math.isnan(value)}
         reasons |= {name: "too few regular glottal cycles" for name in AVQI if name not in values}

@@ -10,7 +10,7 @@ import numpy as np
 from voxpath.arrays import Arrays
 from voxpath.audio.conditions import Harm
 from voxpath.audio.read import Source, name_of, read
-from voxpath.audio.sound import PREVIEW_RATE, Sound, resample
+from voxpath.audio.sound import Sound
 from voxpath.errors import AudioError
 from voxpath.features.extractor import Extractor
 from voxpath.features.screening import HEAVY_CLIPPING, Profile, Screen, clipped_share, profile
@@ -19,7 +19,7 @@ from voxpath.features.voice import Analysis, Voice
 from voxpath.hearing.take import MIN_SPEECH_SECONDS, Take, describe
 from voxpath.parts import Kind, Part, Segment, VoiceTask, kind_for
 from voxpath.segmentation.channels import pick_microphone
-from voxpath.segmentation.segments import Frames, find_segments
+from voxpath.segmentation.segments import segments_of
 
 _MARGIN_S = 0.25
 """Heard on either side of a segment, so that `Voice` finds its edges as it does in a cut clip."""
@@ -129,8 +129,7 @@ def listen(
         with ExitStack() as stack:
             if sound.seconds > _LONG_SECONDS:
                 stack.enter_context(_ONE_LONG_AT_A_TIME)
-            preview = resample(sound.samples, sound.rate, PREVIEW_RATE)
-            segments = find_segments(Frames.of(preview), part.spans)
+            segments = segments_of(sound, part.spans)
             try:
                 clips = _clips(sound, segments, exact=bool(part.spans))
                 yield Session(name_of(source), sound, analysis, segments, clips)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from voxpath.arrays import Array, Arrays
-from voxpath.jit import jit
 from voxpath.models.codebook import fit_codebook
 
 _SOUNDS = 16
@@ -26,33 +25,19 @@ def pool(state: Arrays, recordings: list[Array]) -> Array:
     sounds, mean = state["sounds"].astype(np.float32), state["mean"].astype(np.float32)
     if sounds.shape[1:] != (_SHAPE,) or mean.shape != recordings[0].shape[1:]:
         raise ValueError("the codebook is for other frames")
-    return np.array([_pooled(frames, sounds, mean) for frames in recordings])
+    return np.array([_pooled(frames, sounds, mean) for frames in recordings], np.float32)
 
 
-@jit
 def _pooled(frames: Array, sounds: Array, mean: Array) -> Array:
-    shapes, count = _shape(frames), len(sounds)
-    sums, mass = np.zeros((count, len(mean)), np.float32), np.zeros(count, np.float32)
-    weights, centred = np.empty(count, np.float32), frames - mean
-    for t in range(len(frames)):
-        for k in range(count):
-            distance = np.float32(0)
-            for i in range(_SHAPE):
-                distance += (shapes[t, i] - sounds[k, i]) ** 2
-            weights[k] = -2 * distance
-        weights[:] = np.exp(weights - weights.max())
-        weights /= weights.sum()
-        mass += weights
-        for k in range(count):
-            for i in range(len(mean)):
-                sums[k, i] += weights[k] * centred[t, i]
-    means = sums / (mass + _PRIOR_FRAMES).reshape(count, 1)
-    return np.concatenate((means.ravel(), np.log(mass / len(frames) + 0.01))).astype(np.float32)
+    # Minus twice the squared distance, without the part that all sounds share.
+    nearness = 4 * sounds @ _shape(frames).T - 2 * np.vecdot(sounds, sounds)[:, None]
+    weights = np.exp(nearness - nearness.max(axis=0))
+    weights /= weights.sum(axis=0)
+    mass = weights.sum(axis=1)
+    means = weights @ (frames - mean) / (mass + _PRIOR_FRAMES)[:, None]
+    return np.concatenate([means.ravel(), np.log(mass / len(frames) + 0.01)])
 
 
-@jit
 def _shape(frames: Array) -> Array:
     shapes = frames[:, :_SHAPE] / np.float32(20)
-    for i in range(_SHAPE):
-        shapes[:, i] -= shapes[:, i].mean()
-    return shapes
+    return np.asarray(shapes - shapes.sum(axis=0) / len(shapes))

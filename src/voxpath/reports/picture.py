@@ -8,7 +8,7 @@ from PIL import Image
 
 from voxpath.arrays import Array
 from voxpath.audio.sound import resample
-from voxpath.features.frames import decibels, frame, hann, power_spectra
+from voxpath.features.frames import decibels, frame, hann, spectrogram
 from voxpath.features.screening import bandwidth_hz, clipped_share
 from voxpath.hearing.session import Session
 from voxpath.parts import Segment, kind_for
@@ -20,6 +20,7 @@ _COLUMNS = 1200
 _WINDOW = 640
 """40 ms: narrow-band, so that single harmonics show."""
 _FFT_SIZE = 1024
+_MIN_HOP = 32
 _RANGE_DB = 60
 _BLOCK_S = 0.1
 _MIN_PAUSE_BLOCKS = 3
@@ -53,8 +54,8 @@ class Picture:
 
 
 def _spectrogram(samples: Array) -> bytes:
-    frames = frame(samples, _WINDOW, max(len(samples) // _COLUMNS, 32))
-    power = power_spectra(frames, hann(_WINDOW), _FFT_SIZE)[:, : _FFT_SIZE * TOP_HZ // RATE]
+    hop = max(len(samples) // _COLUMNS, _MIN_HOP)
+    power = spectrogram(samples, hann(_WINDOW), hop, _FFT_SIZE)[:, : _FFT_SIZE * TOP_HZ // RATE]
     # Raised by 3 dB an octave, or the upper harmonics would be too faint to print.
     level_db = decibels(power * np.arange(power.shape[1]), 1e-12).T[::-1]
     darkness = (level_db - np.percentile(level_db, 99.9) + _RANGE_DB) / _RANGE_DB

@@ -10,7 +10,7 @@ from scipy import fft
 
 from voxpath.arrays import Array
 from voxpath.audio.sound import PREVIEW_RATE
-from voxpath.features.frames import blockwise, decibels, even_transform, frame, hann, power_spectra
+from voxpath.features.frames import decibels, even_transform, frame, hann, spectrogram
 
 RATE = PREVIEW_RATE
 HOP = RATE // 50
@@ -37,10 +37,10 @@ def cues_and_level(signal: Array) -> tuple[Array, Array]:
     """
     centred = signal - signal.mean()
     scaled = centred / (np.abs(centred).max() + np.float32(1e-30))
-    frames = frame(np.pad(scaled, (_WINDOW - HOP) // 2), _WINDOW, HOP)
-    power = blockwise(lambda block: power_spectra(block, hann(_WINDOW), _SIZE), frames)[:, _HEARD]
+    padded = _between_zeros(scaled, (_WINDOW - HOP) // 2)
+    power = spectrogram(padded, hann(_WINDOW), HOP, _SIZE)[:, _HEARD].copy()
     energy = power.sum(axis=1)
-    nearby = frame(np.pad(energy, _CONTEXT_FRAMES), 2 * _CONTEXT_FRAMES + 1, 1).max(axis=1)
+    nearby = frame(_between_zeros(energy, _CONTEXT_FRAMES), 2 * _CONTEXT_FRAMES + 1, 1).max(axis=1)
     floor = (nearby + np.float32(1e-12))[:, None] * np.float32(10 ** (-_RANGE_DB / 10))
     power += floor / power.shape[1]
     total = power.sum(axis=1, keepdims=True)
@@ -57,10 +57,20 @@ def cues_and_level(signal: Array) -> tuple[Array, Array]:
     return np.column_stack(cues).astype(np.float32), level
 
 
+def _between_zeros(series: Array, count: int) -> Array:
+    zeros = np.zeros(count, series.dtype)
+    return np.concatenate([zeros, series, zeros])
+
+
+def _around(rows: Array, columns: Array, reach: int) -> Array:
+    """From each row, its column and `reach` more on both sides, shape (2 * reach + 1, rows)."""
+    return np.asarray(rows[np.arange(len(rows)), columns + np.arange(-reach, reach + 1)[:, None]])
+
+
 def _line_share(power: Array) -> Array:
     """The share of each frame's power in its strongest spectral line."""
-    line = np.clip(power.argmax(axis=1), 2, power.shape[1] - 3)[:, None] + np.arange(-2, 3)
-    return np.asarray(np.take_along_axis(power, line, axis=1).sum(axis=1))
+    line = np.minimum(np.maximum(power.argmax(axis=1), 2), power.shape[1] - 3)
+    return np.asarray(_around(power, line, 2).sum(axis=0))
 
 
 @cache
@@ -79,10 +89,10 @@ def _periodicity(power: Array) -> list[Array]:
     correlation = correlation / correlation[:, :1]
     by_range = np.maximum.reduceat(correlation, _LAG_EDGES[:-1], axis=1)
     lag = _LAG_EDGES[0] + correlation[:, _LAG_EDGES[0] : -1].argmax(axis=1)
-    left, peak, right = np.take_along_axis(correlation, lag[:, None] + np.arange(-1, 2), axis=1).T
+    left, peak, right = _around(correlation, lag, 1)
     offset = np.clip(0.5 * (right - left) / (2 * peak - left - right + 1e-6), -0.5, 0.5)
     octaves = np.log2(lag + offset)
-    movement = np.log10(np.abs(np.diff(octaves, prepend=octaves[0])) + 1e-4)
+    movement = np.log10(np.abs(octaves - _earlier(octaves, 1)) + 1e-4)
     return [5 * by_range - 0.5, 5 * peak - 1.5, octaves - 5, movement + 1.5]
 
 
@@ -93,7 +103,11 @@ def _steadiness(power: Array) -> list[Array]:
     changes = []
     for spectra in (magnitude, compressed):
         for lag in _LAGS:
-            earlier = spectra[np.maximum(np.arange(len(spectra)) - lag, 0)]
-            distance = np.maximum(1 - np.einsum("ij,ij->i", spectra, earlier), 1e-5)
+            distance = np.maximum(1 - np.vecdot(spectra, _earlier(spectra, lag)), 1e-5)
             changes.append(np.log10(distance) + 1.5)
     return changes
+
+
+def _earlier(rows: Array, lag: int) -> Array:
+    """For each frame, the one `lag` before it, or else the first."""
+    return rows.take(np.arange(-lag, len(rows) - lag), axis=0, mode="clip")

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from voxpath.arrays import Array
+from voxpath.audio.sound import Sound, resample
 from voxpath.errors import AudioError
 from voxpath.features.cycles import runs
-from voxpath.jit import jit
 from voxpath.parts import KINDS, Kind, Segment, Span
 from voxpath.segmentation.cues import HOP, PITCH_STRENGTH, RATE, cues_and_level
 from voxpath.segmentation.network import class_probabilities
@@ -102,10 +102,26 @@ class Frames:
         return float(1 - self.mean(Segment(start / _PER_SECOND, stop / _PER_SECOND, "other"))[0])
 
 
-def find_segments(frames: Frames, spans: Sequence[Span] = ()) -> list[Segment]:
+def segments_of(sound: Sound, spans: Sequence[Span] = ()) -> list[Segment]:
     """In order. Each of `spans`, if any are given, is a segment and nothing else is."""
-    if spans:
-        return [segment for span in spans for segment in _given(frames, span)]
+
+    def listened() -> Frames:
+        return Frames.of(resample(sound.samples, sound.rate, RATE))
+
+    if not spans:
+        return find_segments(listened())
+    frames = None if all(span.kind for span in spans) else listened()
+    segments = []
+    for start_s, end_s, kind in spans:
+        if start_s >= sound.seconds:
+            raise AudioError(f"no sound from {start_s:g} s: it ends at {sound.seconds:.2f} s")
+        segment = Segment(start_s, min(end_s, sound.seconds), kind or "other")
+        segments += _by_its_sound(frames, segment) if frames and not kind else [segment]
+    return segments
+
+
+def find_segments(frames: Frames) -> list[Segment]:
+    """The tasks and the other sounds, in order."""
     tasks = _without_prompts(frames, _tasks(frames))
     return sorted([*tasks, *_other_sounds(frames, tasks)])
 
@@ -205,13 +221,8 @@ def _other_sounds(frames: Frames, tasks: list[Segment]) -> list[Segment]:
     return [sound for sound in sounds if sound.seconds >= _CLICK_S]
 
 
-def _given(frames: Frames, span: Span) -> list[Segment]:
-    """One segment, unless the span names no kind and holds both a vowel and speech."""
-    if span.start_s >= frames.seconds:
-        raise AudioError(f"no sound from {span.start_s:g} s: it ends at {frames.seconds:.2f} s")
-    segment = Segment(span.start_s, min(span.end_s, frames.seconds), span.kind or "other")
-    if span.kind:
-        return [segment]
+def _by_its_sound(frames: Frames, segment: Segment) -> list[Segment]:
+    """A user's segment with its kind; or several, if it holds both a vowel and speech."""
     within = frames.slice(segment)
     level = frames.level_db[within]
     inside = _tasks(Frames(frames.cues[within], level - level.max(), segment.seconds))
@@ -222,18 +233,19 @@ def _given(frames: Frames, span: Span) -> list[Segment]:
     return [inside[0]._replace(start_s=segment.start_s, end_s=segment.end_s) if inside else segment]
 
 
-@jit
 def _best_path(scores: Array) -> Array:
     """Viterbi search with one cost for any change of state."""
-    frames, states = scores.shape
-    total, back = np.zeros(states), np.zeros((frames, states), np.int64)
-    for t in range(frames):
-        leader = total.argmax()
-        switched = total[leader] - _SWITCH_COST
-        for state in range(states):
-            back[t, state] = state if total[state] >= switched else leader
-            total[state] = max(total[state], switched) + scores[t, state]
-    path = np.full(frames, total.argmax())
-    for t in range(frames - 1, 0, -1):
-        path[t - 1] = back[t, path[t]]
-    return path
+    other = sustained = speech = 0.0
+    steps = []
+    for to_other, to_sustained, to_speech in scores.tolist():
+        switched = max(other, sustained, speech) - _SWITCH_COST
+        other = to_other + (other if other > switched else switched)
+        sustained = to_sustained + (sustained if sustained > switched else switched)
+        speech = to_speech + (speech if speech > switched else switched)
+        steps.append((other, sustained, speech))
+    state, path = steps[-1].index(max(steps[-1])), []
+    for totals in reversed(steps):
+        if totals[state] < max(totals) - _SWITCH_COST:
+            state = totals.index(max(totals))
+        path.append(state)
+    return np.array(path[::-1])
