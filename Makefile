@@ -42,6 +42,8 @@ endif
 	@# On every core, where pip would use one. Some packages hold examples that do not compile.
 	$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	@# Compiles the loops for which the first command would otherwise wait.
+	$(BIN)/voxpath measure tests/fixtures/synthetic_session.flac >/dev/null
 	touch $@
 
 # Resolves afresh in a scratch environment. torch is held so that its build does not change by chance.

@@ -1,4 +1,4 @@
-"""`python -m benchmarks [speed] [commands] [scale] [accuracy] [ratings] [repeatability] [app]`."""
+"""`python -m benchmarks [SUITE...]`, or `all`. Without any, `speed` and `scale`."""
 
 import os
 import platform
@@ -10,22 +10,29 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-SUITES = ("speed", "commands", "scale", "accuracy", "ratings", "repeatability", "app")
+TIMES = ("speed", "scale", "commands", "interfaces", "app", "libraries")
+RESULTS = ("accuracy", "ratings", "experiments", "repeatability", "generated", "verdict")
+SUITES = (*TIMES, *RESULTS)
+SYNTHETIC = ("scale", "generated", "verdict")
+"""These need no corpus."""
 
 if __name__ == "__main__":
-    names, data = sys.argv[1:] or ["speed"], Path(os.environ.get("VOXPATH_DATA", "data")).resolve()
-    if not set(names) <= set(SUITES):
-        sys.exit(__doc__)
-    if names != ["scale"] and not all((data / name).is_dir() for name in ("svd", "voiced", "pvqd")):
-        sys.exit(f"The benchmarks need svd/, voiced/ and pvqd/ in VOXPATH_DATA ({data}).")
+    names, data = sys.argv[1:], Path(os.environ.get("VOXPATH_DATA", "data")).resolve()
+    if not set(names) <= {*SUITES, "all"}:
+        sys.exit(f"{__doc__}\nThe suites: {', '.join(SUITES)}")
+    wanted = SUITES if "all" in names else names or ["speed", "scale"]
+    if not all((data / name).is_dir() for name in ("svd", "voiced", "pvqd")):
+        lack = f"Only {', '.join(SYNTHETIC)} run without svd/, voiced/ and pvqd/ in {data}."
+        if not set(names) <= {*SYNTHETIC, "all"}:
+            sys.exit(lack)
+        print(lack, file=sys.stderr)
+        wanted = [name for name in names if name in SYNTHETIC] or SYNTHETIC
     for variable in ("VOXPATH_CACHE", "MLFLOW_TRACKING_URI"):
         os.environ.pop(variable, None)
     os.environ["VOXPATH_DATA"] = str(data)
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    for name in names:
+    for name in wanted:
         suite = import_module(f"benchmarks.{name}")
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
-            print(
-                f"\n{tabulate(list(suite.rows()), suite.HEADER, 'github', disable_numparse=True)}",
-                flush=True,
-            )
+            table = tabulate(list(suite.rows()), suite.HEADER, "github", disable_numparse=True)
+        print(f"\n{name}\n\n{table}", flush=True)

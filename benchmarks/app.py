@@ -1,4 +1,4 @@
-"""From dropping a session into a running app to its page, in Chromium."""
+"""From dropping a recording into a running app to its page, in Chromium."""
 
 import shutil
 import statistics
@@ -8,7 +8,7 @@ import time
 import soundfile
 from playwright.sync_api import sync_playwright
 
-from benchmarks.timing import VOXPATH, show
+from benchmarks.timing import VOXPATH, long_session, recordings, show
 from voxpath.corpora.pvqd import Pvqd
 
 HEADER = ("Input", "The first", "Median", "Slowest")
@@ -19,26 +19,35 @@ OFFLINE = [
 
 
 def rows():
-    files = sorted(Pvqd().folder.glob("*.flac"), key=lambda f: abs(soundfile.info(f).duration - 25))
+    sessions = sorted(
+        Pvqd().folder.glob("*.flac"), key=lambda f: abs(soundfile.info(f).duration - 25)
+    )
+    inputs = {
+        "Ten PVQD sessions of about 25 s": sessions[:10],
+        "Five SVD vowels": recordings("svd")[:5],
+        "A session of 10 min": [long_session(600)],
+    }
     command = [*VOXPATH, "app", "--port", "0", "--no-browser"]
     with (
         subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
         sync_playwright() as playwright,
     ):
         try:
-            url, times = server.stdout.readline().split()[-1], []
+            url = server.stdout.readline().split()[-1]
             browser = playwright.chromium.launch(
                 executable_path=shutil.which("chromium"), args=OFFLINE
             )
-            for file in files[:10]:
-                page = browser.new_page()
-                page.goto(url)
-                start = time.perf_counter()
-                page.locator("[type=file]").set_input_files(file)
-                page.wait_for_function("() => !document.querySelector('#result').hidden")
-                times.append(time.perf_counter() - start)
-                page.close()
+            for name, files in inputs.items():
+                times = [_seconds_to_page(browser, url, file) for file in files]
+                yield name, *map(show, (times[0], statistics.median(times), max(times)))
         finally:
             server.terminate()
-    summary = (times[0], statistics.median(times), max(times))
-    yield "Ten PVQD sessions of about 25 s", *map(show, summary)
+
+
+def _seconds_to_page(browser, url, file):
+    with browser.new_page() as page:
+        page.goto(url)
+        start = time.perf_counter()
+        page.locator("[type=file]").set_input_files(file)
+        page.wait_for_function("() => !document.querySelector('#result').hidden")
+        return time.perf_counter() - start

@@ -1,14 +1,6 @@
-"""Whole-process wall time of each command, on small and large inputs."""
-
-import shutil
-from pathlib import Path
-
-import numpy as np
-import soundfile
+"""Whole-process wall time of training, comparing and importing."""
 
 from benchmarks.timing import VOXPATH, recordings, show, whole_process
-from voxpath.audio.read import read
-from voxpath.corpora.pvqd import Pvqd
 from voxpath.corpora.svd import Svd
 
 HEADER = ("Command", "Input", "Time")
@@ -46,30 +38,6 @@ def rows():
     )
     yield "`--help`", "", best("--help")
     vowels = recordings("svd")
-    sound = max(map(read, vowels[:20]), key=lambda sound: len(sound.samples))
-    for name, seconds in (("short.wav", 1), ("long.wav", 300)):
-        soundfile.write(name, np.resize(sound.samples, seconds * sound.rate), sound.rate)
-    Path("many").mkdir()
-    for i in range(2000):
-        shutil.copy(vowels[i % len(vowels)], f"many/{i}{vowels[0].suffix}")
-    model = "results/svd_binary/acoustic/model"
-    for command in (("measure",), ("predict", model), ("report", model, "-o", "r.html")):
-        name = f"`{command[0]}`"
-        yield name, "1 s of audio", best(*command, "short.wav")
-        yield (
-            name,
-            "the same, first run after installing",
-            best(*command, "short.wav", repeats=1, NUMBA_CACHE_DIR=f"numba/{command[0]}"),
-        )
-        yield name, "5 min of audio", best(*command, "long.wav", repeats=1)
-        if command[0] != "report":
-            yield name, "2,000 vowels", best(*command, "many", repeats=1)
-    session = min(Pvqd().folder.glob("*.flac"))
-    yield (
-        "`predict ready`",
-        f"a session of {read(session).seconds:.0f} s",
-        best("predict", "ready", session),
-    )
     count = len(vowels) + len(recordings("svd", "phrase"))
     yield (
         "`fetch svd --from`",

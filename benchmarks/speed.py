@@ -1,59 +1,38 @@
 """Ratios against peers. In-process rows run on one core; whole-process rows use all."""
 
-import os
-import sys
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import parselmouth
 import skfuzzy
-import soundfile
-from src.fit_segmenter.clips import SENTENCES, pvqd_sessions
 from tests import praat
-from threadpoolctl import threadpool_limits
 
 import voxpath
-from benchmarks import peers
-from benchmarks.timing import ROOT, VOXPATH, recordings, seconds_each, show, whole_process
+from benchmarks import peers, processes
+from benchmarks.timing import (
+    long_session,
+    marked_sessions,
+    one_core,
+    recordings,
+    seconds_each,
+    show,
+)
 from voxpath.audio.read import read
-from voxpath.corpora.svd import Svd
-from voxpath.evaluation.results import read_results
-from voxpath.features.acoustic import Acoustic
 from voxpath.features.attractor import Attractor, chaos_measures
 from voxpath.features.embedding import Embedding
 from voxpath.features.voice import Voice
-from voxpath.files import to_csv
 from voxpath.models import hmm, ifcm
 
 HEADER = ("Work", "Peer", "voxpath", "Peer's time", "Ratio")
+A_VOWEL = "0::a"
+"""The span that says what the peers assume: the whole file is one vowel."""
 FOUR = ["f0_hz", "jitter_local_pct", "shimmer_local_db", "hnr_db"]
-NKULULEKO = """\
-[EXP]
-root = ./nkululeko/
-name = svd
-[DATA]
-databases = ['svd']
-svd = ./folds.csv
-svd.type = csv
-svd.absolute_path = True
-svd.split_strategy = speaker_split
-target = label
-labels = ['healthy', 'pathological']
-[FEATS]
-type = ['os']
-scale = standard
-[MODEL]
-type = svm
-class_weight = True
-logo = 10
-n_jobs = {cores}
-"""
 
 
 def rows():
-    with threadpool_limits(1):
-        timed = [*_measures(), *_sessions(), *_models(), *_encoder()]
-    for work, peer, ours, theirs in (*timed, *_experiments()):
+    with one_core():
+        timed = [*_measures(), *_features(), *_sessions(), *_models(), *_encoder()]
+    for work, peer, ours, theirs in (*timed, *processes.rows()):
         yield work, peer, show(ours), show(theirs), f"{theirs / ours:.1f}×"
 
 
@@ -65,45 +44,35 @@ def _measures():
         sound = peers.praat_sound(path)
         return peers.praat_voice_report(sound), praat.cpps(sound)
 
-    vowels = recordings("svd")[::5]
-    pair = [lambda path: voxpath.measure(path, measures=FOUR), praat_four]
-    yield (
-        "f0, jitter, shimmer, HNR of an SVD vowel",
-        "Praat's voice report",
-        *seconds_each(pair, vowels),
-    )
-    pair = [lambda path: voxpath.measure(path, measures=[*FOUR, "cpps_db"]), praat_five]
-    for name, files in (("SVD", vowels[::4]), ("VOICED", recordings("voiced")[::20])):
-        yield f"The same plus CPPS, {name}", "Praat", *seconds_each(pair, files, 2)
-    pair = [lambda path: Acoustic()(Voice(read(path))), peers.egemaps]
-    for name, files in (("an SVD vowel", vowels), ("a VOICED vowel", recordings("voiced")[::5])):
-        yield f"`acoustic` features of {name}", "openSMILE eGeMAPS", *seconds_each(pair, files, 2)
+    vowels, four = recordings("svd")[::10], partial(voxpath.measure, measures=FOUR)
+    cut, found, theirs = seconds_each([partial(four, span=A_VOWEL), four, praat_four], vowels, 9)
+    yield "f0, jitter, shimmer, HNR of an SVD vowel", "Praat's voice report", cut, theirs
+    yield "The same, finding the vowel first", "The same, which does not", found, theirs
+    pair = [partial(voxpath.measure, measures=[*FOUR, "cpps_db"]), praat_five]
+    for name, files in (("SVD", vowels[::2]), ("VOICED", recordings("voiced")[::20])):
+        yield f"Finding it, those and CPPS, {name}", "Praat", *seconds_each(pair, files)
+
+
+def _features():
+    def ours(path, span=None):
+        return voxpath.extract_features([path], span=span)
+
+    for name, files in (("an SVD", recordings("svd")), ("a VOICED", recordings("voiced"))):
+        functions = [partial(ours, span=A_VOWEL), ours, peers.egemaps]
+        cut, found, theirs = seconds_each(functions, files[::10], 7)
+        yield f"`acoustic` features of {name} vowel", "openSMILE eGeMAPS", cut, theirs
+        yield "The same, finding the vowel first", "The same, which does not", found, theirs
 
 
 def _sessions():
     def praat_avqi(path):
-        samples, rate = cuts[path]
-        return praat.avqi(*(parselmouth.Sound(task, rate) for task in samples))
+        vowel, speech, rate = cuts[path]
+        return praat.avqi(parselmouth.Sound(vowel, rate), parselmouth.Sound(speech, rate))
 
-    data = Path(os.environ["VOXPATH_DATA"])
-    sessions = [(path, m) for _, path, m in pvqd_sessions(data) if {"a", *SENTENCES} <= set(m)][
-        ::16
-    ]
-    cuts = {}
-    for path, marks in sessions:
-        samples, rate = soundfile.read(path)
-        a, *spoken = (
-            samples[slice(*np.rint(rate * np.array(marks[n])).astype(int))]
-            for n in ("a", *SENTENCES)
-        )
-        cuts[path] = (a, np.concatenate(spoken)), rate
-    pair = [voxpath.measure, praat_avqi]
-    ours, theirs = seconds_each(pair, list(cuts), 2)
+    cuts = marked_sessions(every=16)
+    ours, theirs = seconds_each([voxpath.measure, praat_avqi], list(cuts), 2)
     yield "Every measure of an uncut PVQD session", "Praat's AVQI of ready cuts", ours, theirs
-    samples, rate = np.concatenate([soundfile.read(path)[0] for path in cuts]), 22_050
-    for seconds in (60, 600):
-        soundfile.write(f"{seconds}.flac", np.resize(samples, seconds * rate), rate)
-    short, long = (seconds_each([voxpath.measure], [f"{s}.flac"], 1)[0] for s in (60, 600))
+    short, long = (seconds_each([voxpath.measure], [long_session(s)], 2)[0] for s in (60, 600))
     yield "The same for 600 s of sessions", "ten times our own for 60 s", long, 10 * short
 
 
@@ -151,40 +120,3 @@ def _encoder():
             seconds,
             theirs,
         )
-
-
-def _experiments():
-    def cold(name, experiment, method, *overrides):
-        Path(name).mkdir()
-        options = (f"+experiment={experiment}", f"method={method}", *overrides)
-        return whole_process(*VOXPATH, "train", *options, cwd=name)
-
-    cold("compile", "demo", "[acoustic,ifcm]")
-    robust = cold("robust", "svd_binary", "acoustic")
-    plainly = ("methods.acoustic.copies=0", "methods.acoustic.heads=false")
-    ours = cold("acoustic", "svd_binary", "acoustic", *plainly)
-    table = read_results("acoustic/results/svd_binary").predictions["acoustic"]
-    files = {visit.id: visit.recordings.get("a_n") for visit in Svd().list_visits(["a_n"]).visits}
-    cells = zip(table["visit"], table["speaker"], table.y, table["fold"], strict=True)
-    folds = [
-        {"file": files[v], "speaker": f"s{s}", "label": table.classes[y], "fold": k}
-        for v, s, y, k in cells
-    ]
-    Path("folds.csv").write_text(to_csv(folds, list(folds[0])))
-    Path("nkululeko.ini").write_text(NKULULEKO.format(cores=os.cpu_count()))
-    theirs = whole_process(
-        ROOT / ".venv-peer/bin/python", "-m", "nkululeko.nkululeko", "--config", "nkululeko.ini"
-    )
-    yield (
-        "`svd_binary`, `acoustic` without copies or heads, cold cache",
-        "Nkululeko, eGeMAPS + SVM",
-        ours,
-        theirs,
-    )
-    yield "The same by default: ten variants of each file", "The same, on one", robust, theirs
-    plain = "from benchmarks.plain_cgan_ifcm import main; main()"
-    times = (
-        cold("cgan", "svd_multiclass", "cgan_ifcm"),
-        whole_process(sys.executable, "-c", plain, PYTHONPATH=str(ROOT)),
-    )
-    yield "`svd_multiclass`, `cgan_ifcm`, cold cache", "Praat, NumPy, default Lightning", *times

@@ -7,8 +7,11 @@ from scipy import stats
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from voxpath import metrics
+from voxpath.features.frames import quantiles
+from voxpath.methods.base import Range
+from voxpath.methods.classical import Svm
 from voxpath.splits import shuffle_between_speakers, speaker_folds
-from voxpath.training.search import pareto_front
+from voxpath.training.search import Search, run_search
 
 seeds = st.integers(0, 10**6)
 
@@ -87,9 +90,21 @@ def test_folds_keep_speakers_together_and_spread_each_class(seed, folds):
     assert all(len(set(shuffled[speakers == s])) == 1 for s in speakers)
 
 
-def test_pareto_front():
-    objectives = np.array([[1, 0], [0, 1], [0.5, 0.5], [0.4, 0.5], [1, 0]])
-    assert pareto_front(objectives).tolist() == [True, True, True, False, True]
+def test_the_search_names_the_trials_on_the_pareto_front():
+    objectives = iter([[1, 0], [0, 1], [0.5, 0.5], [0.4, 0.5], [1, 0]])
+    method = Svm(space={"c": Range(0.1, 10)})
+    assert run_search(method, lambda _: next(objectives), Search(trials=5), 0) == [0, 1, 2, 4]
+
+
+@given(seeds, st.integers(3, 40))
+def test_quantiles_equal_numpys(seed, count):
+    columns, levels = (
+        np.random.default_rng(seed).normal(size=(count, 3)),
+        np.array([0.05, 0.5, 0.9]),
+    )
+    assert quantiles(columns, levels) == pytest.approx(np.quantile(columns, levels, axis=0).ravel())
+    with_gaps = np.append(columns[:, 0], [np.nan, np.nan])
+    assert quantiles(with_gaps, levels) == pytest.approx(np.nanquantile(with_gaps, levels))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -23,10 +23,24 @@ def part(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
     }
 
 
+def parts(arrays: Mapping[str, Array]) -> dict[str, Arrays]:
+    """Undo `nest` for every prefix that has no dot."""
+    by_prefix: dict[str, Arrays] = {}
+    for key, array in arrays.items():
+        prefix, _, name = key.partition(".")
+        by_prefix.setdefault(prefix, {})[name] = array
+    return by_prefix
+
+
 def softmax(scores: Array) -> Array:
     """Normalised exponentials along the last axis. Importing SciPy's would slow `predict`."""
     weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+
+def scored_classes(count: int) -> range:
+    """Those to set against the rest. Of two classes, the second says all about the first."""
+    return range(1, 2) if count == 2 else range(count)
 
 
 def balanced_weights(y: Array, weights: Array | None = None) -> Array:

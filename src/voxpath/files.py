@@ -1,6 +1,7 @@
 """Writing files safely."""
 
 import csv
+import functools
 import io
 import math
 import os
@@ -17,16 +18,19 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
 
     Only its owner can read a `private` file.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.parent.is_dir():
+        path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{uuid.uuid4().hex}.part")
+    opener = functools.partial(os.open, mode=0o600 if private else 0o666)
     try:
-        temporary.touch(0o600 if private else 0o666)
-        temporary.write_bytes(data)
+        with open(temporary, "xb", opener=opener) as file:
+            file.write(data)
         os.replace(temporary, path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
+    except BaseException as error:
         temporary.unlink(missing_ok=True)
+        if isinstance(error, OSError):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
 
 
 def to_csv(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> str:

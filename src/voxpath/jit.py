@@ -35,4 +35,5 @@ def jit(function: Function) -> Function:
 
 def jit_helper(function: Function) -> Function:
     """Compile only as a part of the `jit` functions that call it. From Python it stays Python."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))  # type: ignore[no-untyped-call]
+    register_jitable(**_OPTIONS)(function)
+    return function

@@ -1,13 +1,18 @@
-"""Scores of predictions. Class 0 is healthy."""
+"""Scores of predictions. Class 0 is healthy.
+
+A run needs thousands of them, most under every bootstrap draw at once. scikit-learn's and SciPy's
+would add seconds (`make bench ARGS=libraries`), so they serve as the tests' references.
+"""
 
 from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
 
-from voxpath.arrays import Array
+from voxpath.arrays import Array, scored_classes
 
 MATCHED_YEARS = 3
+"""The largest gap in age within a matched pair."""
 BOOTSTRAP_DRAWS = 1000
 _Z_95 = 1.959964
 _BLOCK = 128
@@ -30,11 +35,10 @@ def tnr_tpr(y: Array, predicted: Array, classes: int) -> tuple[float, float]:
     """Specificity and sensitivity; with more than two classes, macro one against the rest."""
     table = confusion(y, predicted, classes)
     actual, hits = table.sum(axis=1), np.diag(table)
-    scored = np.arange(classes) >= (classes == 2)
+    scored = list(scored_classes(classes))
     false_alarms, others = table.sum(axis=0) - hits, len(y) - actual
-    return 1 - _mean_ratio(false_alarms[scored], others[scored]), _mean_ratio(
-        hits[scored], actual[scored]
-    )
+    tnr = 1 - _mean_ratio(false_alarms[scored], others[scored])
+    return tnr, _mean_ratio(hits[scored], actual[scored])
 
 
 def _mean_ratio(counts: Array, totals: Array) -> float:
@@ -68,7 +72,7 @@ def macro_auc(y: Array, probabilities: Array) -> float:
 def macro_aucs(y: Array, probabilities: Array, weights: Array) -> Array:
     """`macro_auc` under each row of `weights`."""
     classes = probabilities.shape[1]
-    values = [aucs(y == k, probabilities[:, k], weights) for k in range(classes == 2, classes)]
+    values = [aucs(y == k, probabilities[:, k], weights) for k in scored_classes(classes)]
     return np.asarray(np.mean(values, axis=0))
 
 
@@ -192,8 +196,6 @@ def wilcoxon_p(differences: Array, *, greater: bool = False) -> float:
     """Signed-rank test, exact also with ties. Zero differences are dropped.
 
     It is two-sided, unless the alternative is that the differences are `greater` than zero.
-
-    Folds often tie, and SciPy then resamples, at a cost of seconds for one table of methods.
     """
     differences = np.round(differences[np.abs(differences) > 1e-12], 12)
     doubled = np.rint(2 * ranks(np.abs(differences))).astype(int)

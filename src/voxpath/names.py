@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 
+@lru_cache(2**16)
 def canonical(text: str) -> str:
     """The form in which names are compared: without case or stray spaces."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -1,5 +1,6 @@
 """Run independent jobs on local cores or a Dask cluster, one thread each."""
 
+import atexit
 import gc
 import os
 import signal
@@ -13,10 +14,11 @@ from typing import Any, TypeVar
 from voxpath.errors import ConfigError
 
 T = TypeVar("T")
-Chore = Callable[[], object] | None
 _MANY_FILES = 400
-GC_THRESHOLDS = (200_000, 20, 100)
-"""With the defaults, garbage collection takes a third of the time of large imports."""
+"""From here on, worker processes earn back the second that they take to start."""
+_FILES_PER_JOB = 50
+GC_THRESHOLDS = (1_000_000, 5, 20)
+"""More objects than a run's imports make. With the defaults, collecting takes a third of their time."""
 
 
 @contextmanager
@@ -24,6 +26,8 @@ def workers(jobs: int, dask_scheduler: str | None = None) -> Iterator[None]:
     """Choose where `run_jobs` runs. `jobs` of -1 means every core."""
     import joblib
 
+    # joblib replaces a worker that has grown, and nothing is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     with ExitStack() as stack:
         if dask_scheduler:
             stack.enter_context(_dask_client(dask_scheduler))
@@ -38,28 +42,47 @@ def workers(jobs: int, dask_scheduler: str | None = None) -> Iterator[None]:
         yield
 
 
-def run_jobs(
-    function: Callable[..., T],
-    arguments: Sequence[tuple[Any, ...]],
-    title: str,
-    meanwhile: Chore = None,
-) -> list[T]:
-    """`function(*each)` for each tuple of `arguments`, in order, with a progress bar.
+@contextmanager
+def warming(function: Callable[[], object]) -> Iterator[None]:
+    """Have any workers start and call `function` while this process runs the block.
 
-    This process calls `meanwhile` once the workers are busy, or at once if there is no job.
+    joblib restarts a worker that grows by 300 MB after its first job, so load large libraries here.
     """
     import joblib
+
+    count = joblib.effective_n_jobs(None)
+    with _started(_warm, [(function,)] * count if count > 1 else []) as results:
+        yield
+        list(results)
+
+
+def _warm(function: Callable[[], object]) -> None:
+    function()
+    gc.freeze()
+
+
+def run_jobs(
+    function: Callable[..., T], arguments: Sequence[tuple[Any, ...]], title: str
+) -> list[T]:
+    """`function(*each)` for each tuple of `arguments`, in order, with a progress bar."""
     from tqdm import tqdm
 
+    if not arguments:
+        return []
+    with _started(function, arguments) as results:
+        return list(tqdm(results, title, len(arguments), unit="job", mininterval=0.5))
+
+
+@contextmanager
+def _started(
+    function: Callable[..., T], arguments: Sequence[tuple[Any, ...]]
+) -> Iterator[Iterator[T]]:
+    import joblib
+
     calls = (joblib.delayed(_on_one_thread)(function, *each) for each in arguments)
-    parallel = joblib.Parallel(return_as="generator", batch_size=1, max_nbytes=None)
-    results = parallel(calls) if arguments else calls  # an empty job list starts no worker
+    results = joblib.Parallel(return_as="generator", batch_size=1, max_nbytes=None)(calls)
     try:
-        if meanwhile:
-            meanwhile()
-        return list(
-            tqdm(results, title, len(arguments), unit="job", mininterval=0.5, disable=not arguments)
-        )
+        yield results
     finally:
         with warnings.catch_warnings(action="ignore"):  # joblib remarks on jobs that it cancels
             results.close()
@@ -84,7 +107,8 @@ def map_files(function: Callable[[Any], T], items: Sequence[Any], jobs: int) -> 
             return [function(item) for item in some]
 
     with workers(jobs):
-        batches = [(items[i : i + 50],) for i in range(0, len(items), 50)]
+        starts = range(0, len(items), _FILES_PER_JOB)
+        batches = [(items[i : i + _FILES_PER_JOB],) for i in starts]
         return [result for results in run_jobs(batch, batches, "Files") for result in results]
 
 
@@ -94,17 +118,17 @@ def _on_one_thread(function: Callable[..., T], *arguments: Any) -> T:
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1):
-        return function(*arguments)
+        result = function(*arguments)
+    gc.collect(0)  # codecs and figures leave few objects in cycles, but large ones
+    return result
 
 
 def _follow(parent: int) -> None:
     """In a worker: leave Ctrl-C to the parent, and exit if the parent is killed."""
-    from joblib.externals.loky import process_executor
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # Otherwise importing torch looks like a leak, and the worker is restarted to import it again.
-    process_executor._MAX_MEMORY_LEAK_SIZE = 3 * 2**30
+    os.nice(2)  # the parent, for which every worker waits, gets a core first
     gc.set_threshold(*GC_THRESHOLDS)
+    atexit.register(gc.freeze)  # spares the collection at exit, for which the parent would wait
 
     def watch() -> None:
         while os.getppid() == parent:

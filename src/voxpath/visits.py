@@ -16,7 +16,10 @@ RATED = "rated"
 UNNAMED = "voice"
 """The utterance of a sheet that names none."""
 CAPE_V = ("severity", "roughness", "breathiness", "strain")
-"""Listeners' scales, from 0 (normal) to 100."""
+"""Listeners' scales, from 0 (normal) to `CAPE_V_TOP`."""
+CAPE_V_TOP = 100
+MAX_AGE = 120
+"""Years. A larger number is a year of birth, or a code for a missing age."""
 SEX_CODES = {"f": 0.0, "m": 1.0}
 AGE_BANDS = {"under 30": (0.0, 30.0), "30 to 49": (30.0, 50.0), "50 and over": (50.0, 130.0)}
 _SEXES = (

@@ -18,6 +18,7 @@ _FORMATS = (
 _LOSSLESS = ("pcm_", "flac", "alac", "wavpack", "wmalossless")
 _EIGHT_BIT = ("pcm_alaw", "pcm_mulaw", "pcm_u8", "pcm_s8")
 _MAX_DAMAGED_SHARE = 0.1
+"""Of the track's bytes. A cut-off end loses less; more would leave gaps in the voice."""
 
 
 def decode_with_ffmpeg(file: BinaryIO, pick: Pick) -> Sound:

@@ -10,6 +10,9 @@ from voxpath.errors import AudioError
 
 MAGIC = b"FORMDS16"
 _MAX_CHUNKS = 64
+"""A real file has under ten. This bounds the time spent on a damaged one."""
+_HEADER = struct.Struct("<20xI")
+"""A date, then the sample rate."""
 _CHANNELS = {b"SDA_": 1, b"SD_B": 1, b"SDAB": 2}
 
 
@@ -24,8 +27,8 @@ def decode_nsp(file: BinaryIO, pick: Pick) -> Sound:
         tag, size = struct.unpack("<4sI", file.read(8))
         position += 8
         left = end - position
-        if tag in (b"HEDR", b"HDR8") and left >= 24:
-            (rate,) = struct.unpack("<20xI", file.read(24))
+        if tag in (b"HEDR", b"HDR8") and left >= _HEADER.size:
+            (rate,) = _HEADER.unpack(file.read(_HEADER.size))
             size = size or (32 if tag == b"HEDR" else 44)
         elif tag in _CHANNELS:
             if rate is None:

@@ -10,6 +10,8 @@ from voxpath.audio.sound import Sound, resample
 
 _FORMANTS_HZ = ((730, 110), (1150, 120), (2500, 170), (3500, 250), (4600, 300), (5900, 400))
 _OVERSAMPLING = 8
+_HIGHEST_FORMANT = 0.47
+"""Of the sample rate. A resonance nearer to half of it would fold back."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def _glottal_source(closures: Array, amplitudes: Array, open_seconds: float, rat
 
 def _vocal_tract(signal: Array, scale: float, rate: int) -> Array:
     for centre, width in _FORMANTS_HZ:
-        if centre * scale < 0.47 * rate:
+        if centre * scale < _HIGHEST_FORMANT * rate:
             pole = np.exp((-np.pi * width + 2j * np.pi * centre * scale) / rate)
             signal = lfilter([1], [1, -2 * pole.real, abs(pole) ** 2], signal)
     return signal

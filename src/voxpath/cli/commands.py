@@ -1,5 +1,6 @@
 """The commands other than `train`. Each imports what it needs and returns an exit status."""
 
+import gc
 import json
 import sys
 from argparse import Namespace
@@ -15,6 +16,9 @@ from voxpath.privacy import keep_from_git
 
 if TYPE_CHECKING:
     from voxpath.detector.predict import Detector, Options
+
+_SERVER_GC_THRESHOLD = 10_000
+"""Objects. A server runs for days, and must collect sooner than a command does."""
 
 
 def fetch(options: Namespace) -> int:
@@ -108,6 +112,7 @@ def report(options: Namespace) -> int:
 def app(options: Namespace) -> int:
     from voxpath.app.launch import serve
 
+    gc.set_threshold(_SERVER_GC_THRESHOLD)
     with suppress(KeyboardInterrupt):  # the usual way to end it
         serve(voxpath.load_model(options.model), options.port, browser=not options.no_browser)
     return 0
@@ -138,7 +143,7 @@ def features(options: Namespace) -> int:
         write_atomically(path, _table_bytes(rows, path), private=True)
         keep_from_git(path.parent, [path.name])
         print(f"Wrote {len(rows)} rows to {path}")
-    return int(all(row["reason"] for row in rows))
+    return 1 if all(row["reason"] for row in rows) else 0
 
 
 def _holds_features(path: Path) -> bool:
@@ -253,4 +258,4 @@ def _print(
 
 def _status(results: Sequence[Mapping[str, Any]]) -> int:
     """A bad file is a result like any other, unless no file at all could be read."""
-    return int(all(result["duration_s"] is None for result in results))
+    return 1 if all(result["duration_s"] is None for result in results) else 0

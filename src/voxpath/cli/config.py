@@ -58,7 +58,8 @@ class _SearchPath(SearchPathPlugin):
 def _user_folders() -> list[Path]:
     folders = [Path("conf")]
     for flag, value in zip(sys.argv, sys.argv[1:], strict=False):
-        folders += [Path(value)] * (flag in ("--config-dir", "-cd"))
+        if flag in ("--config-dir", "-cd"):
+            folders.append(Path(value))
     return [
         folder.resolve()
         for folder in folders
@@ -177,7 +178,9 @@ def _quoted(argument: str) -> str:
         return argument
 
     def quote(text: str) -> str:
-        return "'" + re.sub(r"(\\*)('|$)", lambda m: m[1] * 2 + "\\'" * len(m[2]), text) + "'"
+        # Hydra wants backslashes doubled only before a quote, the closing one included.
+        doubled = re.sub(r"(\\+)(?='|$)", r"\1\1", text)
+        return "'" + doubled.replace("'", "\\'") + "'"
 
     if key.endswith(_LABEL_KEYS) and value.startswith("["):
         listed = value[1:].removesuffix("]")

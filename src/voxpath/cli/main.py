@@ -74,9 +74,10 @@ def guarded(command: Callable[[], int]) -> int:
         sys.stdout = open(os.devnull, "w")  # noqa: SIM115
         return 1
     except OSError as error:
-        advice = " Free some space and run the command again: finished work is kept."
         message = f"error: {error.filename or 'input/output'}: {error.strerror or error}."
-        message, status = message + advice * (error.errno in (errno.ENOSPC, errno.EDQUOT)), 1
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            message += " Free some space and run the command again: finished work is kept."
+        status = 1
     except (KeyboardInterrupt, _Terminated) as stop:
         message = "interrupted. A training run resumes when you repeat the command."
         status = 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)

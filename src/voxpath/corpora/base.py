@@ -10,6 +10,8 @@ from voxpath.errors import CorpusError
 from voxpath.settings import Settings
 from voxpath.visits import Exclusion, Visit
 
+WHOLE_SHARE = 0.85
+"""Of the visits in a corpus's table. Even a full copy lacks some audio; less is called a subset."""
 UNFINISHED = ".unfinished"
 """Present while a corpus is being fetched, so that part of one is never taken for the whole."""
 

@@ -70,7 +70,8 @@ class Demo(Corpus, frozen=True, tag="demo"):
             )
             own = typical * random.lognormal(0, [0.12, 0.4, 0.35, 0.17, 0.04])
             age = round(float(np.clip(random.normal(age, 14), 18, 85)))
-            for _ in range(1 + (speaker % 10 == 9)):
+            visits = 2 if speaker % 10 == 9 else 1
+            for _ in range(visits):
                 name = f"synthetic-{len(plan) + 1:03}"
                 visit = Visit(
                     id=name,

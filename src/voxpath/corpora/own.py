@@ -19,7 +19,7 @@ from voxpath.errors import ConfigError, CorpusError
 from voxpath.names import canonical, skeleton
 from voxpath.parts import Part, Span, task_named
 from voxpath.settings import Settings
-from voxpath.visits import UNNAMED, Exclusion, Visit, sex_from
+from voxpath.visits import MAX_AGE, UNNAMED, Exclusion, Visit, sex_from
 
 T = TypeVar("T")
 _Labels = tuple[str | int, ...] | str | int
@@ -227,8 +227,8 @@ def _age(row: Row) -> float | None:
     if is_blank(text) or text == "none":
         return None
     match = _AGE.fullmatch(text)
-    if not match or (age := float(match[1].replace(",", "."))) > 120:
-        raise CorpusError(f"{row.where}: age {text!r} is not a number of years from 0 to 120")
+    if not match or (age := float(match[1].replace(",", "."))) > MAX_AGE:
+        raise CorpusError(f"{row.where}: age {text!r} is not a number of years from 0 to {MAX_AGE}")
     return age
 
 

@@ -13,7 +13,7 @@ import msgspec
 from tqdm import tqdm
 
 from voxpath.corpora import transfer
-from voxpath.corpora.base import Corpus, Listing
+from voxpath.corpora.base import WHOLE_SHARE, Corpus, Listing
 from voxpath.corpora.table import read_table
 from voxpath.errors import CorpusError
 from voxpath.parts import task_named
@@ -83,7 +83,7 @@ class Pvqd(Corpus, frozen=True, tag="pvqd"):
             )
             listing.visits.append(visit)
         rated = len(grades.keys() - {""})
-        if len(listing.visits) < 0.85 * rated:
+        if len(listing.visits) < WHOLE_SHARE * rated:
             listing.notes.append(
                 f"A subset of PVQD: {len(listing.visits)} of its {rated} speakers have the audio."
             )

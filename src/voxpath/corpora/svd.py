@@ -15,7 +15,7 @@ import msgspec
 from tqdm import tqdm
 
 from voxpath.corpora import transfer
-from voxpath.corpora.base import Corpus, Listing
+from voxpath.corpora.base import WHOLE_SHARE, Corpus, Listing
 from voxpath.corpora.table import Row, read_table
 from voxpath.errors import CorpusError
 from voxpath.files import write_atomically
@@ -102,7 +102,7 @@ class Svd(Corpus, frozen=True, tag="svd"):
             if visit not in labelled and utterance in utterances and not egg
         ]
         heard = sum(len(visit.recordings) == len(utterances) for visit in listing.visits)
-        if heard < 0.85 * len(labelled):
+        if heard < WHOLE_SHARE * len(labelled):
             listing.notes.append(
                 f"A subset of SVD: {heard} of its {len(labelled)} visits have the audio."
             )

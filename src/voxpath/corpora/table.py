@@ -18,6 +18,7 @@ from voxpath.names import canonical
 MAX_BYTES = 32 * 2**20
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _HEADER_WITHIN = 30
+"""Rows from the top, which leaves room for a title and notes."""
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\x1a"))
 _Grid = list[list[str]]
 

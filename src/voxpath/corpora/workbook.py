@@ -13,6 +13,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 MAX_CELLS = 20_000_000
+"""The reader allocates a sheet's whole rectangle, so one stray cell could fill the memory."""
 _MAX_MEMORY = 2 * 2**30
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _Merged = list[tuple[tuple[int, int], tuple[int, int]]]

@@ -5,7 +5,9 @@ import numpy as np
 from voxpath.arrays import Array, Arrays, balanced_weights, softmax
 
 _PENALTY = 0.5
+"""In visits' log loss. It keeps the fit finite when the classes are separable."""
 _MIN_SLOPE = 1e-3
+_NEWTON_STEPS, _CONVERGED = 50, 1e-6
 
 
 def fit_calibrator(scores: Array, y: Array, weights: Array | None = None) -> Arrays:
@@ -22,7 +24,7 @@ def fit_calibrator(scores: Array, y: Array, weights: Array | None = None) -> Arr
     scale = float((centred - offset).std()) or 1.0
     x, truth = (centred - offset) / scale, np.eye(classes)[y]
     theta = np.zeros(classes + 1)
-    for _ in range(50):
+    for _ in range(_NEWTON_STEPS):
         p = softmax(theta[0] * x + theta[1:])
         deviation = x - (p * x).sum(axis=1, keepdims=True)
         residual, mass = (p - truth) * weights[:, None], p * weights[:, None]
@@ -33,7 +35,7 @@ def fit_calibrator(scores: Array, y: Array, weights: Array | None = None) -> Arr
         gradient = np.append((residual * x).sum(), residual.sum(axis=0)) + _PENALTY * theta
         step = np.linalg.solve(hessian, gradient)
         theta -= step / max(1, np.abs(step).max())
-        if np.abs(step).max() < 1e-6:
+        if np.abs(step).max() < _CONVERGED:
             break
     if theta[0] < _MIN_SLOPE:
         theta = np.append(_MIN_SLOPE, np.zeros(classes))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from voxpath.arrays import Array, Arrays
-from voxpath.visits import CAPE_V
+from voxpath.visits import CAPE_V, CAPE_V_TOP
 
 COVERAGE = 0.9
 _MIN_SPREAD = 0.3
@@ -15,8 +15,8 @@ _MIN_SPREAD = 0.3
 
 def limits_of(scales: Sequence[str], y: Array) -> Array:
     """The lowest and highest possible rating on each scale, shape (2, scales)."""
-    known = np.array([scale in CAPE_V for scale in scales]) & (y.max(axis=0) <= 100)
-    return np.array([np.where(y.min(axis=0) < 0, -np.inf, 0), np.where(known, 100, np.inf)])
+    known = np.array([scale in CAPE_V for scale in scales]) & (y.max(axis=0) <= CAPE_V_TOP)
+    return np.array([np.where(y.min(axis=0) < 0, -np.inf, 0), np.where(known, CAPE_V_TOP, np.inf)])
 
 
 def fit_intervals(predicted: Array, y: Array, limits: Array, speakers: int) -> Arrays:

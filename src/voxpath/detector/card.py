@@ -14,9 +14,11 @@ from voxpath.features.measures import HEADLINE
 from voxpath.features.voice import Analysis
 from voxpath.hearing.take import Need
 from voxpath.settings import Settings
-from voxpath.visits import AGE_BANDS, SEX_CODES
+from voxpath.visits import AGE_BANDS, CAPE_V_TOP, SEX_CODES
 
 FORMAT = 2
+_WIDE_SCALE = 20
+"""Points. On a scale this long, a fraction of one is far within any interval."""
 NOT_A_DEVICE = "A research tool, not a medical device. It gives no diagnosis."
 SYNTHETIC = "Trained on synthetic voices: it says nothing about real people."
 AGE_INPUT = "Age and sex are inputs to this model."
@@ -100,12 +102,12 @@ class Card(Settings, frozen=True):
                 raise ValueError(f"head {head.name!r} has other outputs than the model")
 
     def ends(self, scale: str) -> tuple[float, float]:
-        return self.rating_ends.get(scale, (0, 100))
+        return self.rating_ends.get(scale, (0, CAPE_V_TOP))
 
     def digits(self, scale: str) -> int:
         """How many decimals a rating on that scale warrants."""
         low, high = self.ends(scale)
-        return 0 if high - low >= 20 else 2
+        return 0 if high - low >= _WIDE_SCALE else 2
 
     def head(self, name: str) -> SavedHead:
         return next(head for head in self.heads if head.name == name)

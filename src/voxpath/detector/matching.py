@@ -44,8 +44,10 @@ def hear_utterances(
         rivals = [u for u in needs if u != name and needs[u].kind == needs[name].kind]
         if rivals:  # only /a/ and the other vowels can be told apart
             fits = take.kind == task and all(tasks[u] != task for u in rivals)
+        elif task == "speech":
+            fits = take.kind == "speech"
         else:
-            fits = take.kind != "other" and (take.kind == "speech") == (task == "speech")
+            fits = take.kind in ("a", "vowel")
         if fits:
             served[name] = take
     return served or {None: takes[first]}

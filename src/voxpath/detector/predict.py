@@ -37,7 +37,7 @@ from voxpath.methods.base import Rows
 from voxpath.parallel import map_files
 from voxpath.parts import GivenSpan, Part
 from voxpath.settings import parse
-from voxpath.visits import RATED, REFER, REFUSED, SEX_CODES, sex_from
+from voxpath.visits import MAX_AGE, RATED, REFER, REFUSED, SEX_CODES, sex_from
 
 Recordings: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
 
@@ -185,8 +185,8 @@ class Detector:
             raise ConfigError(f"unknown option {sorted(unknown)}")
         part_of(options)
         age, sex, prevalence = options.get("age"), sex_of(options), options.get("prevalence")
-        if not (age is None or 0 <= age <= 120):
-            raise ConfigError(f"age must be from 0 to 120, not {age:g}")
+        if not (age is None or 0 <= age <= MAX_AGE):
+            raise ConfigError(f"age must be from 0 to {MAX_AGE}, not {age:g}")
         if self.fitted.method.hears_age() and (age is None or sex is None):
             raise ConfigError("this model takes age and sex as inputs, so give both")
         given = {

@@ -14,6 +14,9 @@ from voxpath.visits import AGE_BANDS
 
 BASELINE = "demographics"
 _MIN_GROUP = 5
+"""Visits. A smaller group's rates are anecdotes, and could point to one person."""
+_POOR_SPECIFICITY = 0.6
+"""Hardly better than a coin, which the card must then say."""
 
 
 def subgroups(table: Predictions, seed: int) -> list[dict[str, Any]]:
@@ -66,7 +69,9 @@ def age_caveat(groups: list[dict[str, Any]]) -> list[str]:
         f"Forced to choose, it calls only {row['specificity']:.0%} of healthy speakers aged "
         f"{row['group']} healthy ({row['healthy']} visits)."
         for row in groups
-        if row["by"] == "age" and row["healthy"] >= _MIN_GROUP and row["specificity"] < 0.6
+        if row["by"] == "age"
+        and row["healthy"] >= _MIN_GROUP
+        and row["specificity"] < _POOR_SPECIFICITY
     ]
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voxpath.arrays import Array, Arrays
+from voxpath.arrays import Array, Arrays, scored_classes
 from voxpath.evaluation.dataset import Dataset
 from voxpath.features.form import BAND_HZ, Form
 from voxpath.features.voice import MIN_RATE_LIMIT
@@ -18,6 +18,7 @@ _TRACES = "with traces of earlier compression"
 _MIN_SHARE_GAP = 0.2
 """A form that is this much commoner in one class would alone give a UAR of 0.6."""
 _MIN_BIT_RATE_RATIO = 1.5
+"""Between the medians of two classes. A variable rate follows the voice by less."""
 _MAX_P = 0.05
 _MIN_STEP_DB = 12
 """Over 500 Hz. SVD's and VOICED's classes differ in this by under 6 dB."""
@@ -38,8 +39,7 @@ def differences_in_form(dataset: Dataset) -> list[str]:
         forms = [dataset.rows.features[Form()][i][index] for i in used]
         names = np.array([_name(form) for form in forms])
         top_hz = dataset.needs[utterance].bandwidth_hz
-        # With two classes, the first against the rest is the second against the rest.
-        for k in range(1 if len(classes) == 2 else 0, len(classes)):
+        for k in scored_classes(len(classes)):
             own = y[used] == k
             if own.all() or not own.any():
                 continue

@@ -14,6 +14,7 @@ from voxpath.settings import Settings
 from voxpath.splits import speaker_folds
 
 _MIN_SPEAKERS = 4
+"""In each class, so that the inner folds of a training set have some too."""
 
 
 class CrossValidation(Settings, frozen=True):

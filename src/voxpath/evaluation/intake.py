@@ -22,7 +22,6 @@ from voxpath.features.voice import MAX_RATE, MIN_RATE_LIMIT, Analysis
 from voxpath.hearing.cached import Request, contents_of, hear_all
 from voxpath.hearing.files import FeatureFiles
 from voxpath.hearing.take import Need, Take
-from voxpath.parallel import Chore
 from voxpath.parts import Part
 from voxpath.visits import Exclusion
 
@@ -42,7 +41,6 @@ def admit(
     analysis: Analysis,
     cache: Cache,
     files: FeatureFiles | None = None,
-    meanwhile: Chore = None,
 ) -> Dataset:
     """Add the features. Leave out copies, and whatever a model trained on the rest would refuse."""
 
@@ -54,7 +52,7 @@ def admit(
     # A wrong guess would leave features in `files` that nothing reads.
     hopeful = wanted(analysis) if not files and _seems_wide(list(contents), analysis) else []
     surveyed = [*_SURVEY, *hopeful]
-    survey = hear_all(dataset.requests(), contents, surveyed, analysis, cache, files, meanwhile)
+    survey = hear_all(dataset.requests(), contents, surveyed, analysis, cache, files)
     dataset, needs = settle_tasks(dataset, survey)
     others = [request for request in dataset.requests() if request not in survey]
     survey |= hear_all(others, contents, surveyed, analysis, cache, files)

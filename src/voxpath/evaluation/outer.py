@@ -98,13 +98,13 @@ def _fits(method: Method, dataset: Dataset, plan: Plan, recipe: Recipe) -> Itera
         own, extractors = head.method(method, dataset.needs), method.extractors()
         served = dataset.having(head.utterances if extractors else ())
         blocks = [
-            dataset.rows_of(extractors, head.utterances, variant)
+            dataset.rows_of(extractors, head.utterances, variant).without(own.unread())
             for variant in training_variants(method, head)
         ]
-        conditions: dict[str, Rows] = {
-            name: dataset.rows_of(extractors, head.utterances, head.variant(name))
-            for name in tested_conditions(method, head, recipe.conditions)
-        }
+        conditions: dict[str, Rows] = {}
+        for name in tested_conditions(method, head, recipe.conditions):
+            tested = dataset.rows_of(extractors, head.utterances, head.variant(name))
+            conditions[name] = tested.without(own.unread())
         splits = [(*split, conditions) for split in plan.splits]
         if head == heads[0]:
             splits += [(*split, {SITE_OUT: blocks[0]}) for split in plan.site_splits]

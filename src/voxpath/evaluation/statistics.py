@@ -25,6 +25,8 @@ COMPARISON_COLUMNS = (
 )
 _SIGNIFICANT = 0.05
 ROC_GRID = np.linspace(0, 1, 101)
+_COVERAGE = 0.7
+"""The share of visits, surest first, behind `uar_at_70`."""
 _DECISION_RATES = (
     "reject_rate",
     "accepted_uar",
@@ -85,7 +87,7 @@ def _class_metrics(table: Predictions, costs: Costs, seed: int) -> dict[str, flo
         "tpr": tpr,
         "eqa": (tnr + tpr) / 2,
         "brier": float(np.mean((table.probabilities - np.eye(classes)[y]) ** 2) * classes / 2),
-        "uar_at_70": uar_at_coverage(table, 0.7),
+        "uar_at_70": uar_at_coverage(table, _COVERAGE),
     }
     right = (y == predicted).astype(np.float32)
     resampled = {
@@ -94,11 +96,10 @@ def _class_metrics(table: Predictions, costs: Costs, seed: int) -> dict[str, flo
         "matched_auc": metrics.matched_aucs(*traits, weights)[0],
     }
     for k, name in enumerate(table.classes):
-        values[f"recall_{name}"] = float(right[y == k].mean())
+        own, drawn = right[y == k], weights[:, y == k]
+        values[f"recall_{name}"] = float(own.mean())
         with np.errstate(invalid="ignore"):
-            resampled[f"recall_{name}"] = (
-                weights @ (right * (y == k)) / weights[:, y == k].sum(axis=1)
-            )
+            resampled[f"recall_{name}"] = drawn @ own / drawn.sum(axis=1)
     for name, draws in resampled.items():
         values[f"{name}_low"], values[f"{name}_high"] = metrics.interval(draws)
     return _defined(values) | rejection_metrics(table, costs)

@@ -12,6 +12,7 @@ from voxpath.parts import Kind, VoiceTask, kind_for, task_named
 from voxpath.visits import UNNAMED
 
 _NEARLY_ALL = 0.9
+"""A share of an utterance's recordings, which allows for the segmenter's errors."""
 _SESSIONS = (
     "The recordings are whole sessions, so their vowels and their speech are both used. "
     "Choose one with utterances=[a] or utterances=[speech]."

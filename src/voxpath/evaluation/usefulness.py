@@ -10,6 +10,7 @@ from voxpath.evaluation.predictions import Predictions
 THRESHOLDS = np.arange(1, 100) / 100
 """Of the decision curve: the probabilities from which someone would act."""
 _SUREST = 1e-6
+"""Keeps the log odds of a probability finite."""
 _NEWTON_STEPS = 50
 
 

@@ -61,7 +61,9 @@ def compare(
     metrics, notes = {}, []
     for run in runs:
         _check_paired(runs[0], run)
-        label = run.folder.relative_to(common).as_posix() + " (LEAKY run)" * run.info.leaky
+        label = run.folder.relative_to(common).as_posix()
+        if run.info.leaky:
+            label += " (LEAKY run)"
         notes += run.info.notes
         for name, table in run.predictions.items():
             repeat = name == BASELINE and any(

@@ -1,8 +1,9 @@
 """The files of a run."""
 
+import operator
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from voxpath.files import to_csv
 from voxpath.methods.base import Method
 from voxpath.parallel import run_jobs
 from voxpath.reports import tables
+from voxpath.reports.run import method_section, overview_figures, run_report
 from voxpath.reports.study import Study, decision_table
 
 TOP_FILES = (
@@ -54,8 +56,6 @@ def run_files(
     make_model: ModelMaker,
 ) -> dict[str, bytes]:
     """Everything but the manifest, by path."""
-    from voxpath.reports.run import method_section, overview_figures, run_report
-
     info, excluded, settings = results.info, dataset.excluded, setup.settings
     comparison = results.comparison
     marks = {
@@ -66,11 +66,14 @@ def run_files(
     mark = ", ".join(text for text, applies in marks.items() if applies)
     traits = _traits(dataset, plan)
     heads = {name: validated_heads(outcome) for name, outcome in outcomes.items()}
-    jobs = [
-        (o.tables, o.shuffled, o.exhibits, traits, o.policy, mark, info.seed)
+    curve = learning_curve({name: outcomes[name] for name in info.methods}, info.seed)
+    jobs: list[tuple[Any, ...]] = [
+        (method_section, o.tables, o.shuffled, o.exhibits, traits, o.policy, mark, info.seed)
         for o in outcomes.values()
     ]
-    sections = dict(zip(outcomes, run_jobs(method_section, jobs, "Figures"), strict=True))
+    jobs.append((overview_figures, results.classified, settings.decision.prevalence, curve, mark))
+    *by_method, drawn = run_jobs(operator.call, jobs, "Figures")
+    sections = dict(zip(outcomes, by_method, strict=True))
     latex = (f"{table.text('latex_booktabs')}\n" for table in tables.rankings(results.metrics))
     files = {
         "metrics.json": as_json(results.metrics),
@@ -81,8 +84,6 @@ def run_files(
         "measures.csv": measures_csv(dataset),
         "ranking.tex": "\n".join(latex).encode(),
     }
-    curve = learning_curve({name: outcomes[name] for name in info.methods}, info.seed)
-    drawn = overview_figures(results.classified, settings.decision.prevalence, curve, mark)
     files |= {f"{name}.svg": svg for name, svg in drawn.items()}
     if curve:
         files["learning_curve.csv"] = to_csv(curve, list(curve[0])).encode()

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -26,11 +26,11 @@ from voxpath.experiment.publish import as_json, check_output, published
 from voxpath.experiment.settings import Experiment
 from voxpath.experiment.setup import Setup, set_up
 from voxpath.experiment.summary import results_of
+from voxpath.features.frames import hann, spectrogram
 from voxpath.hearing.files import FeatureFiles
-from voxpath.parallel import Chore, workers
-
-if TYPE_CHECKING:
-    from voxpath.tracking.run import Run
+from voxpath.methods.base import Method
+from voxpath.parallel import warming, workers
+from voxpath.reports.canvas import render
 
 
 class Findings(NamedTuple):
@@ -58,7 +58,7 @@ def check_room(settings: Experiment, methods: list[str]) -> None:
     check_output(out, [*TOP_FILES, *own], control=bool(settings.controls))
 
 
-def conduct(setup: Setup, label: str, work: Callable[[Chore], Findings]) -> Results:
+def conduct(setup: Setup, label: str, work: Callable[[], Findings]) -> Results:
     """Do the `work` under an MLflow run, and publish what it finds."""
     settings, private = setup.settings, setup.corpus.private
     print(_announcement(setup), file=sys.stderr)
@@ -66,39 +66,41 @@ def conduct(setup: Setup, label: str, work: Callable[[Chore], Findings]) -> Resu
     if any(corpus.synthetic for corpus in setup.corpus.members()):
         marks.append("synthetic")
 
-    with ExitStack() as stack:
-
-        @functools.cache
-        def tracking() -> "Run":
-            """MLflow takes seconds to start, which it can do while the workers read the audio."""
-            from voxpath.tracking.run import tracked
+    trained = [] if settings.validation else list(setup.methods.values())
+    with workers(settings.jobs, settings.dask_scheduler), ExitStack() as stack:
+        with warming(functools.partial(_load_libraries, trained)):
+            from voxpath.tracking.run import tracked  # MLflow takes seconds to start
 
             name = " ".join([*marks, label])
-            return stack.enter_context(
+            run = stack.enter_context(
                 tracked(settings.tracking.uri, settings.name, name, private=private)
             )
-
-        with workers(settings.jobs, settings.dask_scheduler):
-            found = work(tracking)
-            results = results_of(setup, found.dataset, found.outcomes, found.leaks)
-            files = run_files(
-                results, setup, found.outcomes, found.dataset, found.plan, found.model
-            )
+        found = work()
+        results = results_of(setup, found.dataset, found.outcomes, found.leaks)
+        files = run_files(results, setup, found.outcomes, found.dataset, found.plan, found.model)
         info = msgspec.structs.replace(results.info, files=sorted([*files, MANIFEST]))
         results, out = dataclasses.replace(results, info=info), results.folder
         share = settings.tracking.share_visits or not private
         with published(out, files | {MANIFEST: as_json(info)}, private=private):
             try:
-                tracking().log(results, _loss_curves(found.outcomes), share_visits=share)
+                run.log(results, _loss_curves(found.outcomes), share_visits=share)
             except TrackingError as error:
                 advice = f"The results are safe in {out}. Run again to log them."
                 raise TrackingError(f"{error}\n{advice}") from error
-        return dataclasses.replace(results, url=tracking().url)
+        return dataclasses.replace(results, url=run.url)
 
 
-def _cross_validate(setup: Setup, features: FeatureFiles | None, meanwhile: Chore) -> Findings:
+def _load_libraries(methods: list[Method]) -> None:
+    """Theirs; and whatever they are, a worker will draw figures and run compiled loops."""
+    for method in methods:
+        method.load_libraries()
+    render(lambda figure: None)
+    spectrogram(np.zeros(4, np.float32), hann(4), 4, 4)
+
+
+def _cross_validate(setup: Setup, features: FeatureFiles | None) -> Findings:
     settings, cache = setup.settings, Cache.default()
-    dataset = setup.hear(cache, features, meanwhile)
+    dataset = setup.hear(cache, features)
     if settings.cv.shuffle_labels:
         dataset = dataset.shuffled(settings.seed)
     plan = plan_folds(dataset, settings.cv, settings.seed)

@@ -25,7 +25,6 @@ from voxpath.features.extractor import Extractor
 from voxpath.features.voice import Analysis
 from voxpath.hearing.files import FeatureFiles
 from voxpath.methods.base import FeatureTable, Method
-from voxpath.parallel import Chore
 from voxpath.settings import parse_kind
 
 
@@ -40,9 +39,7 @@ class Setup:
     methods: dict[str, Method]
     sheets: dict[FeatureTable, FeatureSheet] = dataclasses.field(default_factory=dict)
 
-    def hear(
-        self, cache: Cache, files: FeatureFiles | None = None, meanwhile: Chore = None
-    ) -> Dataset:
+    def hear(self, cache: Cache, files: FeatureFiles | None = None) -> Dataset:
         """The dataset with its features, once it is clear that their form hides no label."""
 
         def extractors(band: Analysis) -> list[Extractor]:
@@ -51,7 +48,7 @@ class Setup:
                 e for each in self.methods.values() for e in extractors_of(each, band, conditions)
             ]
 
-        dataset = admit(self.dataset, extractors, self.settings.features, cache, files, meanwhile)
+        dataset = admit(self.dataset, extractors, self.settings.features, cache, files)
         plan_folds(dataset, self.settings.cv, self.settings.seed)  # refusals may leave too few
         differences = differences_in_form(dataset)
         if differences and not self.settings.cv.allow_unlike_forms:

@@ -29,7 +29,6 @@ from voxpath.experiment.settings import Experiment, Validation
 from voxpath.experiment.setup import Setup
 from voxpath.methods.base import Method
 from voxpath.methods.classical import Demographics
-from voxpath.parallel import Chore
 from voxpath.settings import parse_kind
 from voxpath.visits import Exclusion, Visit
 
@@ -91,9 +90,7 @@ def _task_for(card: Card, task: Task, visits: list[Visit]) -> Task:
     return replace(own, classes=classes, ratings=scales, gaps=True)
 
 
-def _validate(
-    model: Detector, name: str, setup: Setup, job: Validation, meanwhile: Chore
-) -> Findings:
+def _validate(model: Detector, name: str, setup: Setup, job: Validation) -> Findings:
     settings, card = setup.settings, model.card
     judged = judge_all(model, setup.dataset, setup.corpus.open_kinds(), settings.jobs)
     dataset = without_refused(model, _unheard(model, setup, judged, job), judged)

@@ -10,7 +10,15 @@ from scipy import fft
 from voxpath.arrays import Array, Arrays
 from voxpath.features.clinical import MODEL_MEASURES
 from voxpath.features.extractor import Extractor, register
-from voxpath.features.frames import blockwise, frame, frame_starts, hann, power_spectra, quantiles
+from voxpath.features.frames import (
+    MIN_VALUES,
+    blockwise,
+    frame,
+    frame_starts,
+    hann,
+    power_spectra,
+    quantiles,
+)
 from voxpath.features.measures import compute_measures
 from voxpath.features.voice import (
     MAX_RATE,
@@ -52,8 +60,8 @@ _FIVE = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 _SEGMENTS = 8
 _MAX_FRAMES = 400
 """Of `frames`, which bounds the cache and the memory for a long recording."""
-_MIN_FRAMES, _MIN_VOICED_FRAMES = 3, 5
-"""For a spread; and for describing the voiced frames in place of all that sound."""
+_MIN_VOICED_FRAMES = 5
+"""With fewer, the statistics describe all frames that sound."""
 _ACTIVE_DB = -20
 """Against the mean frame. Quieter ones are pauses."""
 _NARROW_RATE = 12_000
@@ -138,7 +146,7 @@ def _heard(voice: Voice, edges_hz: Array) -> Array:
 
 def _moments(columns: Array) -> Array:
     """The mean, then the log standard deviation, of each column."""
-    if len(columns) < _MIN_FRAMES:
+    if len(columns) < MIN_VALUES:
         return np.full(2 * columns.shape[1], np.nan)
     mean = columns.sum(axis=0) / len(columns)
     spread = np.sqrt(np.square(columns - mean).sum(axis=0) / len(columns))
@@ -206,7 +214,7 @@ def _excitation(voice: Voice, used: Array) -> Array:
     hilbert = blockwise(lambda some: np.abs(fft.ifft(some, 2 * width)), bands, rows=4)
     windows = np.lib.stride_tricks.sliding_window_view(hilbert, 80, axis=1)[:, ::20]
     chosen = windows.transpose(1, 0, 2)[np.flatnonzero(used[: windows.shape[1]])[::2]]
-    if len(chosen) < _MIN_FRAMES:
+    if len(chosen) < MIN_VALUES:
         return np.full(GROUPS["glottal-to-noise excitation"], np.nan)
     mean = chosen.mean(axis=2)
     chosen -= mean[:, :, None]
@@ -242,7 +250,7 @@ def _high_bands(voice: Voice) -> Array:
         return np.zeros(GROUPS[HIGH_GROUP])
 
     if voice.sound.rate <= _NARROW_RATE:
-        power = np.zeros((_MIN_FRAMES, len(heard)))
+        power = np.zeros((MIN_VALUES, len(heard)))
     else:
         signal = voice.at(MAX_RATE)
 

@@ -13,6 +13,12 @@ from voxpath.jit import jit
 MAX_DELAY = 40
 MAX_DIMENSION = 10
 _BINS = 16
+_FALSE_RATIO, _FALSE_SPREADS = 10, 2
+"""Kennel's criteria: one more dimension parts false neighbours tenfold, or by two deviations."""
+_FEW_FALSE = 0.02
+"""The share of false neighbours at which an attractor counts as unfolded."""
+_MIN_PAIRS = 10
+"""Within a radius. The logarithm of fewer is mostly noise."""
 _FAR = np.float32(1e30)
 
 
@@ -85,7 +91,7 @@ def embedding_dimension(series: Array, delay: int) -> int:
     Noise keeps some neighbours false in every dimension; then it is the one with the fewest.
     """
     false = _false_neighbours(series.astype(np.float32), delay, float(series.std()))
-    return 1 + int(np.argmin(np.maximum(false, 0.02)))
+    return 1 + int(np.argmin(np.maximum(false, _FEW_FALSE)))
 
 
 def chaos_measures(
@@ -102,7 +108,7 @@ def chaos_measures(
     neighbour, counts = _scan_pairs(vectors[:-steps].T.copy(), exclude, squared)
     gaps = _squared_gaps(np.ascontiguousarray(vectors), neighbour, steps)
     exponent = np.polyfit(np.arange(steps), np.log(gaps + 1e-20).mean(axis=0) / 2, 1)[0]
-    enough = counts >= 10
+    enough = counts >= _MIN_PAIRS
     if enough.sum() < 2:
         return float(exponent), np.nan
     return float(exponent), float(np.polyfit(np.log(radii[enough]), np.log(counts[enough]), 1)[0])
@@ -144,7 +150,8 @@ def _false_neighbours(series: Array, delay: int, spread: float) -> Array:
             _add_squares(distance, series[d * delay :], series[i + d * delay])
             j = _nearest(distance)
             extra = (series[i + (d + 1) * delay] - series[j + (d + 1) * delay]) ** 2
-            if extra > 100 * distance[j] + 1e-8 * spread**2 or extra + distance[j] > 4 * spread**2:
+            parted = extra > _FALSE_RATIO**2 * distance[j] + 1e-8 * spread**2
+            if parted or extra + distance[j] > (_FALSE_SPREADS * spread) ** 2:
                 false[d] += 1 / len(probes)
     return false
 

@@ -27,6 +27,7 @@ _CPPS_BINS = 10.5
 """About 1 ms. Ten bins read 0.17 dB above Praat, and eleven as much below."""
 _SILENCE_DB, _MIN_STRETCH_S = 25, 0.1
 _WINDOW_S, _MIN_POWER_SHARE, _MAX_CROSSINGS_PER_S = 0.03, 0.3, 3000
+"""The index's own settings for keeping voiced speech, as are the two above."""
 
 
 def avqi(vowel: Array, speech: Array) -> dict[str, float]:

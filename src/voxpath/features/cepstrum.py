@@ -24,6 +24,8 @@ _CPPS_HOP, _CPPS_SIZE = 50, 1024
 _CPPS_GROUP = 4
 """Frames in the 20 ms that each value stands for."""
 _CPPS_WINDOW = (np.exp(-48 * np.linspace(-0.5, 0.5, 1000) ** 2) - np.exp(-12)).astype(np.float32)
+_RAHMONIC_WIDTH = 0.15
+"""Of the period, on each side. Jitter spreads a rahmonic this far."""
 _DE_KROM_BLOCK = 128
 """Frames that share one floor under their spectra, so another number would change the measure."""
 _CPPS_FLOOR = 1e-9
@@ -93,7 +95,7 @@ def de_krom_energies(signal: Array, rate: int, pitch: Pitch, edges_hz: Array) ->
         power += np.float32(1e-10) * power.mean() + np.float32(1e-30)
         level = np.log(power)
         rahmonic = np.rint(quefrency / period)
-        comb = (rahmonic == 0) | (np.abs(quefrency - rahmonic * period) > 0.15 * period)
+        comb = (rahmonic == 0) | (np.abs(quefrency - rahmonic * period) > _RAHMONIC_WIDTH * period)
         envelope = fft.dct(even_transform(level.copy()) * comb, type=1, overwrite_x=True)
         _lower_into_valleys(envelope, level, size / periods[index])
         sums = [np.add.reduceat(each, edges, axis=1)[:, :-1] for each in (power, np.exp(envelope))]

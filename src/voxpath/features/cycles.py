@@ -42,7 +42,7 @@ def runs(mask: Array) -> Array:
     padded = np.zeros(len(mask) + 2, bool)
     padded[1:-1] = mask
     (changes,) = (padded[1:] != padded[:-1]).nonzero()
-    return changes.reshape(-1, 2)
+    return np.asarray(changes.reshape(-1, 2))
 
 
 def find_cycles(signal: Array, pitch: Pitch) -> Cycles:

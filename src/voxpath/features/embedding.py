@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import sys
 import threading
 from functools import lru_cache
@@ -53,10 +54,14 @@ class Embedding(Extractor, frozen=True):
             self, model=model, precision=precision, fingerprint=weights, config_fingerprint=config
         )
 
-    def __call__(self, voice: Voice) -> Arrays:
+    def load(self) -> "_Encoder":
+        """Once in each process."""
         with _LOADING:
-            encoder = _load(self)
-        chunks = np.array_split(0.1 * voice.signal, -(-len(voice.signal) // _CHUNK))
+            return _load(self)
+
+    def __call__(self, voice: Voice) -> Arrays:
+        encoder = self.load()
+        chunks = np.array_split(0.1 * voice.signal, math.ceil(len(voice.signal) / _CHUNK))
         frames, sums = 0, np.zeros(1)
         for chunk in chunks:
             states = encoder.hidden_states(chunk, self.layers).astype(np.float64)

@@ -4,6 +4,7 @@ Even the steadiest voice flutters in level and pitch. No two takes flutter alike
 most of it.
 """
 
+import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,10 +19,12 @@ from voxpath.features.voice import SPECTRUM_HOP, Voice, band_sums
 _EDGES_HZ = np.array([100, 500, 900, 1400, 2000, 2800, 3400])
 """Within the telephone band, which every recording has."""
 _MAX_FRAMES = 200
-_CANDIDATES = 12
-_MAX_OUTLINE_DB = 3.0
+_CANDIDATES, _MAX_OUTLINE_DB = 12, 3.0
+"""Flutter is compared only with this many recordings of the nearest outline, within this distance."""
 _UNMISTAKABLE = 0.85
 """A correlation that needs no like pitch, whose median is fickle in a voice that has two."""
+_MOST_NEEDED = 0.95
+"""The correlation that a lossless copy always reaches, however short."""
 _ENOUGH_FRAMES = 100
 """Below this, chance correlations grow as 1 / √frames, and so does what a copy must reach."""
 
@@ -99,8 +102,9 @@ def _evened(series: Array) -> Array:
     known = np.isfinite(series)
     if not known.any():
         return np.zeros(len(series))
-    limited = np.nan_to_num(np.tanh(series / (1.5 * np.median(np.abs(series[known])) + 1e-6)))
-    return np.asarray(limited - limited.mean())
+    typical = statistics.median(np.abs(series[known]).tolist())
+    limited = np.where(known, np.tanh(series / (1.5 * typical + 1e-6)), 0)
+    return np.asarray(limited - limited.sum() / len(limited))
 
 
 def _alike(flutters: list[Array], pairs: Array, same: Array) -> Array:
@@ -114,4 +118,4 @@ def _alike(flutters: list[Array], pairs: Array, same: Array) -> Array:
 
     frames = np.array([len(flutter) for flutter in flutters])[pairs].min(axis=1)
     needed = same * np.sqrt(np.maximum(_ENOUGH_FRAMES / frames, 1))
-    return np.asarray(blockwise(best, pairs) > np.minimum(needed, 0.95))
+    return np.asarray(blockwise(best, pairs) > np.minimum(needed, _MOST_NEEDED))

@@ -10,6 +10,8 @@ from scipy import fft
 from voxpath.arrays import Array
 from voxpath.jit import jit
 
+MIN_VALUES = 3
+"""Fewer have no spread worth the name."""
 _BLOCK = 96
 """Frames. The arrays of this many stay in the processor's cache."""
 
@@ -84,12 +86,12 @@ def decibels(power: Array, floor: float) -> Array:
 
 
 def quantiles(values: Array, levels: Array) -> Array:
-    """Of a series with gaps, or of each column in one row; NaN when there are under three values.
+    """Of a series with gaps, or of each column in one row; NaN when there are too few.
 
     `np.nanquantile` gives the same, and would slow the features (`make bench ARGS=libraries`).
     """
     ordered = np.sort(values[np.isfinite(values)] if values.ndim == 1 else values, axis=0)
-    if len(ordered) < 3:
+    if len(ordered) < MIN_VALUES:
         return np.full(len(levels) * math.prod(values.shape[1:]), np.nan)
     share, below = np.modf(levels * (len(ordered) - 1))
     index = below.astype(int)

@@ -12,6 +12,8 @@ from voxpath.features.voice import MAX_RATE, Voice
 from voxpath.jit import jit
 
 _FRAME = MAX_RATE // 50
+_PAUSE_POWER = 1e-3
+"""30 dB below the phonation's mean. A quieter frame would describe the room."""
 
 
 @register
@@ -27,7 +29,7 @@ class Lpc(Extractor, frozen=True):
 
     def __call__(self, voice: Voice) -> Arrays:
         frames = frame(voice.at(MAX_RATE).astype(np.float64), _FRAME, _FRAME)
-        frames = frames[frames.var(axis=1) > 1e-3]
+        frames = frames[frames.var(axis=1) > _PAUSE_POWER]
         if self.window == "hamming":
             frames = frames * np.hamming(_FRAME)
         if self.estimator == "burg":

@@ -11,7 +11,9 @@ from voxpath.features.pitch import HOP_SECONDS, harmonicity_db
 from voxpath.features.voice import RATE, Voice
 
 _MIN_VOICED_FRAMES = 5
+"""Noise can look periodic for fewer."""
 _MIN_BREAK_SECONDS = 0.02
+"""Two frames, since the tracker may drop a single one."""
 
 
 def _f0(statistic: Callable[[Array], np.floating]) -> Callable[[Voice], float]:

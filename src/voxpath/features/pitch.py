@@ -28,6 +28,8 @@ _CANDIDATES = 12
 # Praat's standard settings, so that both programs find the same voicing and octave.
 _VOICING = 0.45
 """The autocorrelation that a voiced frame needs."""
+_WEAKEST = _VOICING / 2
+"""A lower peak is no candidate."""
 _SILENCE = 0.03
 """A frame whose peak is this share of the signal's is silent."""
 _OCTAVE_COST, _JUMP_COST, _SWITCH_COST = 0.01, 0.35, 0.14
@@ -66,7 +68,7 @@ def track_pitch(
     peaks, level = _frame_peaks(signal[skip:], length, hop, shortest, rate / floor_hz)
     lags, heights = peaks[:, :, 0], peaks[:, :, 1]
     octaves = np.log2(np.maximum(lags, shortest) / shortest)
-    gains = np.where(heights < 0.5 * _VOICING, -np.inf, heights - _OCTAVE_COST * octaves)
+    gains = np.where(heights < _WEAKEST, -np.inf, heights - _OCTAVE_COST * octaves)
     gains[:, 0] = _VOICING + np.maximum(0, 2 - level * (1 + _VOICING) / _SILENCE)
     choice = _best_path(gains, octaves, HOP_SECONDS / hop_s)
     chosen = peaks[np.arange(len(peaks)), choice]

@@ -36,6 +36,7 @@ _PURE_DB, _NEARLY_PURE_DB = -22, -6
 _MIN_VOICED_SHARE = 0.3
 """Below this, jitter and shimmer rest on too few cycles."""
 _MIN_VOICED_FRAMES = 10
+"""For the 10th and 90th percentiles of f0."""
 _BAND_HZ = 250
 _CLIFFS_DB = ((-70, 22), (-76, 17))
 """A filter's edge: the level that it falls below, and by how much within 750 Hz."""
@@ -144,9 +145,11 @@ def bandwidth_hz(voice: Voice) -> float:
     ).sum(axis=0)
     top = min(rate, MAX_RATE) // 2
     edges = np.arange(0, top + 1, _BAND_HZ) * size // rate
-    level = decibels(np.add.reduceat(spectrum, edges)[:-1] / (spectrum.sum() + 1e-30), 1e-14)
+    level = decibels(
+        np.add.reduceat(spectrum, edges)[:-1] / (spectrum.sum() + 1e-30), 1e-14
+    ).tolist()
     for band in range(6, len(level) - 2):
-        before, after = level[band - 4 : band - 1].max(), level[band : band + 6].max()
+        before, after = max(level[band - 4 : band - 1]), max(level[band : band + 6])
         steep = any(after < below and before - after > fall for below, fall in _CLIFFS_DB)
         # A vocal tract's own notches can be as steep, but are neither this deep nor flat.
         beyond = level[band + 2 : band + 8]

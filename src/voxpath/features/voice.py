@@ -42,6 +42,9 @@ _BACKGROUND_SHARE = 0.02
 _ABOVE_BACKGROUND = 4
 """In power: 6 dB, beyond the background's own ups and downs."""
 _SILENT = 1e-12
+"""Digital silence, apart from rounding."""
+_MIN_PITCH_RANGE = 1.5
+"""Ceiling over floor: a fifth. Even a held vowel can leave a narrower range."""
 
 
 class Analysis(Settings, frozen=True):
@@ -55,8 +58,8 @@ class Analysis(Settings, frozen=True):
     """Keep only this much of the middle of the phonation."""
 
     def __post_init__(self) -> None:
-        if self.f0_ceiling_hz < 1.5 * self.f0_floor_hz:
-            raise ValueError("f0_ceiling_hz must be at least 1.5 times f0_floor_hz")
+        if self.f0_ceiling_hz < _MIN_PITCH_RANGE * self.f0_floor_hz:
+            raise ValueError(f"f0_ceiling_hz must be at least {_MIN_PITCH_RANGE} times f0_floor_hz")
 
 
 class Voice:

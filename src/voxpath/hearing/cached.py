@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from voxpath.arrays import Arrays, nest, parts
 from voxpath.audio.read import content_hash
 from voxpath.cache import Cache, digest
 from voxpath.errors import AudioError
@@ -13,11 +14,12 @@ from voxpath.features.voice import Analysis
 from voxpath.hearing.files import FeatureFiles
 from voxpath.hearing.session import hear
 from voxpath.hearing.take import Take
-from voxpath.parallel import Chore, run_jobs
+from voxpath.parallel import run_jobs
 from voxpath.parts import Part, VoiceTask
 from voxpath.versions import features_digest
 
 _BATCH = 16
+"""Recordings in a job: enough to outweigh sending it, and few enough to keep workers level."""
 
 
 class Request(NamedTuple):
@@ -52,26 +54,30 @@ def hear_all(
     analysis: Analysis,
     cache: Cache,
     files: FeatureFiles | None = None,
-    meanwhile: Chore = None,
 ) -> dict[Request, Take]:
     """Read what `files` or the cache have, and have the workers compute the rest. Both gain it."""
-    keys = {e: digest(e, features_digest(), analysis) for e in (Screen(), *extractors)}
-    filed = {e: files.of(e, analysis) if files else {} for e in keys}
+    labels = {extractor: _label(extractor) for extractor in (Screen(), *extractors)}
+    filed = {extractor: files.of(extractor, analysis) if files else {} for extractor in labels}
     names = {request: request.key(contents[request.path]) for request in requests}
+    context = digest(features_digest(), analysis)
     takes, pending = {}, []
     for request, name in names.items():
-        entries = {extractor: digest(name, key) for extractor, key in keys.items()}
-        stored = {e: filed[e].get(name) or cache.get(key) for e, key in entries.items()}
-        found = {e: arrays for e, arrays in stored.items() if arrays is not None}
+        key = digest(name, context)
+        found = {extractor: each[name] for extractor, each in filed.items() if name in each}
+        if len(found) < len(labels):
+            cached = parts(cache.get(key) or {})
+            found = {e: cached[label] for e, label in labels.items() if label in cached} | found
         takes[request] = Take(str(request.path), features=found)
-        missing = {e: key for e, key in entries.items() if e not in found}
+        missing = {
+            extractor: label for extractor, label in labels.items() if extractor not in found
+        }
         refused = Screen() in found and takes[request].refusal()
         if missing and not refused:
-            pending.append((request, missing if contents[request.path] else {}))
-    jobs = [(each._replace(path=each.path.absolute()), missing) for each, missing in pending]
+            pending.append((request, key, missing if contents[request.path] else {}))
+    jobs = [(each._replace(path=each.path.absolute()), *rest) for each, *rest in pending]
     batches = [(jobs[i : i + _BATCH], analysis, cache) for i in range(0, len(jobs), _BATCH)]
-    heard = (t for batch in run_jobs(_hear_batch, batches, "Features", meanwhile) for t in batch)
-    for (request, _), new in zip(pending, heard, strict=True):
+    heard = (take for batch in run_jobs(_hear_batch, batches, "Features") for take in batch)
+    for (request, _, _), new in zip(pending, heard, strict=True):
         features = takes[request].features | new.features
         takes[request] = Take(str(request.path), features=features, error=new.error)
     for request, take in takes.items():
@@ -80,13 +86,22 @@ def hear_all(
     return takes
 
 
+def _label(extractor: Extractor) -> str:
+    """Of its outputs within a recording's entry in the cache."""
+    return digest(extractor)[:16]
+
+
 def _hear_batch(
-    batch: list[tuple[Request, dict[Extractor, str]]], analysis: Analysis, cache: Cache
+    batch: list[tuple[Request, str, dict[Extractor, str]]], analysis: Analysis, cache: Cache
 ) -> list[Take]:
+    """Should two runs extend one entry at once, the loser's part is computed again next time."""
     takes = []
-    for (path, part, task), entries in batch:
-        take = hear(path, {task: list(entries)}, analysis, part)[task]
-        for extractor in entries.keys() & take.features.keys():
-            cache.put(entries[extractor], take.features[extractor])
+    for (path, part, task), key, labels in batch:
+        take = hear(path, {task: list(labels)}, analysis, part)[task]
+        new: Arrays = {}
+        for extractor in labels.keys() & take.features.keys():
+            new |= nest(labels[extractor], take.features[extractor])
+        if new:
+            cache.put(key, (cache.get(key) or {}) | new)
         takes.append(take)
     return takes

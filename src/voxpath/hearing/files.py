@@ -5,7 +5,7 @@ from pathlib import Path
 
 import safetensors.numpy
 
-from voxpath.arrays import Arrays, nest
+from voxpath.arrays import Arrays, nest, parts
 from voxpath.cache import digest, to_bytes
 from voxpath.errors import ConfigError
 from voxpath.features.extractor import Extractor
@@ -33,9 +33,7 @@ class FeatureFiles:
                 found[path.stem] = safetensors.numpy.load_file(path)
             except safetensors.SafetensorError as error:
                 raise ConfigError(f"{path}: damaged; restore it with dvc checkout") from error
-            for key, array in found[path.stem].items():
-                content, _, output = key.partition(".")
-                files._files[path.stem].setdefault(content, {})[output] = array
+            files._files[path.stem] = parts(found[path.stem])
         if not found:
             raise ConfigError(f"{folder} holds no features; run dvc pull or dvc repro")
         files.digest = digest(found)

@@ -19,6 +19,7 @@ from voxpath.parts import Kind, kind_for
 AVQI = ("avqi", *avqi.WEIGHTS)
 INDICES = ("max_phonation_s", "cpps_speech_db", *AVQI)
 _BAND_TOLERANCE = 0.95
+"""Of AVQI's band. The bandwidth is measured in steps, and rounded down."""
 _EDGE_S = 0.1
 """AVQI's norms come from cuts made by hand, which keep about this much around the voice."""
 

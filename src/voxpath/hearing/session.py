@@ -24,6 +24,7 @@ from voxpath.segmentation.segments import segments_of
 _MARGIN_S = 0.25
 """Heard on either side of a segment, so that `Voice` finds its edges as it does in a cut clip."""
 _LONG_SECONDS = 60
+"""A shorter recording takes too little memory to wait its turn."""
 _ONE_LONG_AT_A_TIME = threading.RLock()
 """Analysing ten minutes takes up to a gigabyte, which threads must not multiply."""
 

@@ -14,7 +14,9 @@ from voxpath.settings import Settings
 
 DESCRIPTIONS = {"vowel": "a sustained vowel", "speech": "running speech"}
 MIN_SPEECH_SECONDS = 0.8
+"""A shorter stretch is a word or two, unlike the sentences that models learn from."""
 _BANDWIDTH_TOLERANCE = 0.85
+"""Of a model's band. Converters and codecs shave off up to this much."""
 
 
 class Need(Settings, frozen=True, kw_only=True):

@@ -11,6 +11,9 @@ from voxpath.hearing.indices import Avqi
 from voxpath.methods.base import Method, Problem, Rows
 from voxpath.models import ridge
 
+_MAX_UNDEFINED = 0.5
+"""The share of visits without an AVQI beyond which the corpus must lack one of its tasks."""
+
 
 class AvqiLine(Method, frozen=True, tag="avqi"):
     """The transform is the index, and whether it was undefined and the mean stands in for it."""
@@ -23,7 +26,7 @@ class AvqiLine(Method, frozen=True, tag="avqi"):
 
     def learn_transform(self, rows: Rows, seed: int) -> Arrays:
         index = rows.values(Avqi())[:, 0, 0]
-        if np.isnan(index).mean() > 0.5:
+        if np.isnan(index).mean() > _MAX_UNDEFINED:
             raise ConfigError("avqi needs /a/ and speech in one recording, with sound up to 10 kHz")
         return {"mean": np.asarray(np.nanmean(index))}
 

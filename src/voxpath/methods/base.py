@@ -57,6 +57,19 @@ class Rows:
     def only(self, extractors: tuple[Extractor, ...]) -> "Rows":
         return replace(self, features={key: self.features[key] for key in extractors})
 
+    def without(self, outputs: tuple[str, ...]) -> "Rows":
+        if not outputs:
+            return self
+
+        def kept(take: Arrays) -> Arrays:
+            return {name: array for name, array in take.items() if name not in outputs}
+
+        features = {
+            key: [list(map(kept, takes)) for takes in visits]
+            for key, visits in self.features.items()
+        }
+        return replace(self, features=features)
+
     def values(self, extractor: Extractor) -> Array:
         """An extractor's `values`, shape (visits, utterances, values)."""
         return np.array([[take["values"] for take in visit] for visit in self.features[extractor]])
@@ -138,6 +151,10 @@ class Method(Settings, frozen=True, tag_field="kind"):
     def extractors(self) -> tuple[Extractor, ...]:
         raise NotImplementedError
 
+    def unread(self) -> tuple[str, ...]:
+        """Outputs of its extractors that it ignores, and that workers need not be sent."""
+        return ()
+
     def feature_table(self) -> FeatureTable | None:
         """A user's own features, which then arrive in `Rows.tables`."""
         return None
@@ -161,6 +178,9 @@ class Method(Settings, frozen=True, tag_field="kind"):
     def pinned(self) -> Self:
         """The same method with any outside resource fetched and identified."""
         return self
+
+    def load_libraries(self) -> None:
+        """In a new worker, import whatever is large and would otherwise be imported later."""
 
     def narrowed(self) -> Self:
         """The same method without any input that a recording at 16 kHz lacks."""

@@ -60,6 +60,10 @@ class MfccSvm(Svm, frozen=True, tag="mfcc_svm"):
     def extractors(self) -> tuple[Extractor, ...]:
         return (Mfcc(),)
 
+    def load_libraries(self) -> None:
+        import librosa.feature.spectral  # noqa: F401
+        import sklearn.svm  # noqa: F401
+
     def learn_transform(self, rows: Rows, seed: int) -> Arrays:
         return fit_scaler(rows.values(Mfcc()).reshape(len(rows.age), -1))
 

@@ -34,6 +34,10 @@ class Fuzzy(FourMeasures, Method, frozen=True, tag="fuzzy"):
     steps: Count = 40
     gan_steps: Count = 1000
 
+    def load_libraries(self) -> None:
+        if self.balancing == "cgan":
+            import voxpath.balancing.cgan  # noqa: F401
+
     def prepare(self, problems: list[Problem], cache: Cache) -> list[Problem]:
         prepared = []
         for problem, new in zip(problems, self._synthetic_rows(problems, cache), strict=True):

@@ -75,6 +75,13 @@ class Ridge(Method, frozen=True, tag="ridge"):
             extractors.append(self.encoder)
         return tuple(extractors)
 
+    def unread(self) -> tuple[str, ...]:
+        return ("frames",) if _POOLED in self.leave_out else ()
+
+    def load_libraries(self) -> None:
+        if self.encoder:
+            self.encoder.load()
+
     def hears_age(self) -> bool:
         return self.use_age
 
@@ -187,7 +194,8 @@ class Ridge(Method, frozen=True, tag="ridge"):
             return [(link(limits, y), weights)], nest("link", limits)
         stages = [(y, weights)]
         if self.two_stage:
-            stages = [(np.minimum(y, 1), weights), (np.maximum(y - 1, 0), weights * (y > 0))]
+            ill, disorder = np.minimum(y, 1), np.maximum(y - 1, 0)
+            stages = [(ill, weights), (disorder, np.where(y > 0, weights, 0))]
         return [ridge.class_targets(*stage) for stage in stages], {}
 
     def _design(

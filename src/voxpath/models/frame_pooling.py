@@ -9,6 +9,7 @@ _SOUNDS = 16
 _SHAPE = 8
 """The leading columns, which tell sounds apart."""
 _PRIOR_FRAMES = 2
+"""How many frames of the training mean each sound starts with, in case it's rare."""
 POOLED_SIZE = _SOUNDS * 31
 """For frames of 30 columns."""
 

@@ -90,11 +90,14 @@ def _forward(
             for i in range(states):
                 for j in range(states):
                     out = alpha[i, j]
-                    for n in range(others):
-                        out[n] = 0.0 if step else start_a[m, i] * start_b[j, n]
-                    for k in range(states if step else 0):
+                    if step == 0:
                         for n in range(others):
-                            out[n] += half[i, k, n] * moves_b[k, j, n]
+                            out[n] = start_a[m, i] * start_b[j, n]
+                    else:
+                        out[:] = 0
+                        for k in range(states):
+                            for n in range(others):
+                                out[n] += half[i, k, n] * moves_b[k, j, n]
                     for n in range(others):
                         out[n] *= overlap[m, i, j, n]
             total[:] = 0

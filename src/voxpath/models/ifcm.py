@@ -29,7 +29,7 @@ def find_neighbours(known: Array, count: int, points: Array | None = None) -> Ar
     """The `count` rows of `known` nearest by Chebyshev distance to each point, or to each other."""
     from scipy.spatial import KDTree
 
-    skip = int(points is None and len(known) > 1)
+    skip = 1 if points is None and len(known) > 1 else 0  # a row is not its own neighbour
     ranks = range(1 + skip, min(count + skip, len(known)) + 1)
     return np.asarray(KDTree(known).query(known if points is None else points, ranks, p=np.inf)[1])
 
@@ -64,7 +64,10 @@ def cluster(
 
 
 def calinski_harabasz(x: Array, assignment: Array) -> float:
-    """Eq. 11; zero when there is no second cluster or no spread within clusters."""
+    """Eq. 11; zero when there is no second cluster or no spread within clusters.
+
+    scikit-learn's would add seconds to a run's thousands of fits (`make bench ARGS=libraries`).
+    """
     sizes = np.bincount(assignment)
     centred = x - x.mean(axis=0)
     sums = np.array([np.bincount(assignment, column) for column in centred.T])[:, sizes > 0]
@@ -154,7 +157,9 @@ def _move_centres(columns: Array, memberships: Array, weights: Array, centres: A
         for p in range(len(pull)):
             pull[p] = weights[p] * memberships[c, p] ** 2
             total += pull[p]
-        for d in range(len(columns) if total > 0 else 0):
+        if total == 0:
+            continue
+        for d in range(len(columns)):
             moment = 0.0
             for p in range(len(pull)):
                 moment += pull[p] * columns[d, p]

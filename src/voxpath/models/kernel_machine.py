@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxpath.arrays import Array, Arrays, balanced_weights, squared_distances
+from voxpath.arrays import Array, Arrays, balanced_weights, scored_classes, squared_distances
 
 
 def kernel(a: Array, b: Array, gamma: float, linear: float) -> Array:
@@ -25,7 +25,7 @@ def fit_svm(x: Array, y: Array, weights: Array, *, c: float, gamma: float) -> Ar
 
     classes = int(y.max()) + 1
     coefficients, bias = np.zeros((len(x), classes)), np.zeros(classes)
-    for k in range(classes == 2, classes):
+    for k in scored_classes(classes):
         balanced = weights * balanced_weights(y, weights)
         sides = balanced * balanced_weights(y == k, balanced)
         machine = SVC(C=c, gamma=gamma).fit(x, y == k, sample_weight=sides)

@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from voxpath.arrays import Array, squared_distances
+from voxpath.arrays import Array, scored_classes, squared_distances
 
 _BLOCK = 512
+_ADDED_AT_ONCE = 60
+"""Broken constraints. More make each programme larger, and fewer make more rounds."""
+_SOLVER_TOLERANCE = 1e-6
 
 
 def select_prototypes(dissimilarities: Array, y: Array, gamma: float) -> Array:
@@ -17,7 +20,7 @@ def select_prototypes(dissimilarities: Array, y: Array, gamma: float) -> Array:
     scaled = dissimilarities / (dissimilarities.mean() or 1)
     rows, columns = scaled.shape
     chosen = np.zeros(columns, bool)
-    for k in range(int(y.max() == 1), y.max() + 1):
+    for k in scored_classes(y.max() + 1):
         sign = np.where(y == k, 1.0, -1.0)
         signed = (scaled * sign[:, None]).T
         # The dual has the prototypes as constraints. Few bind, so they are added as they are broken.
@@ -33,10 +36,10 @@ def select_prototypes(dissimilarities: Array, y: Array, gamma: float) -> Array:
                 options={"presolve": False},
             )
             excess = np.where(active, 0, np.abs(signed @ np.asarray(result.x)) - 1)
-            broken = np.argsort(-excess)[:60]
-            if excess[broken[0]] < 1e-6:
+            broken = np.argsort(-excess)[:_ADDED_AT_ONCE]
+            if excess[broken[0]] < _SOLVER_TOLERANCE:
                 break
-            active[broken[excess[broken] > 1e-6]] = True
+            active[broken[excess[broken] > _SOLVER_TOLERANCE]] = True
         weights = np.abs(result.ineqlin.marginals).reshape(2, -1).sum(axis=0)
         chosen[np.flatnonzero(active)[weights > 1e-8]] = True
     return np.flatnonzero(chosen) if chosen.any() else np.arange(columns)

@@ -1,5 +1,7 @@
 """How a recording was made, judged from its features. The degraded copies teach this without labels."""
 
+import math
+
 import numpy as np
 
 from voxpath.arrays import Array, Arrays
@@ -14,6 +16,7 @@ _PENALTY = 0.5
 _MAX_INPUTS = 800
 _MAX_AXES, _ROWS_PER_AXIS = 32, 8
 _USUAL = 0.99
+"""The share of unseen training recordings whose novelty stays under 1."""
 
 
 def fit_quality(x: Array, harm: Array, variants: int, seed: int) -> Arrays:
@@ -37,7 +40,7 @@ def estimate_quality(state: Arrays, x: Array) -> Array:
 
 def _thinned(x: Array) -> Array:
     """Evenly spaced columns, scaled so that a usual row has length 1."""
-    kept = x[:, :: -(-x.shape[1] // _MAX_INPUTS)]
+    kept = x[:, :: math.ceil(x.shape[1] / _MAX_INPUTS)]
     return np.asarray(kept / np.sqrt(kept.shape[1]), np.float32)
 
 

@@ -12,6 +12,7 @@ _MAX_LINEAR = 1000
 """With more inputs than this, the linear part acts on this many blends of them."""
 _PENALTIES = 2.0 ** np.arange(-5, 7)
 _RELEVANCE_FLOOR = 0.02
+"""Added to each correlation, so that chance silences no input."""
 
 
 def blends(x: Array, count: int, seed: int) -> Array:

@@ -5,6 +5,9 @@ import numpy as np
 from voxpath.arrays import Array, Arrays
 
 _LINK_MARGIN = 0.08
+"""Of the ratings' range. It keeps the log odds of the extreme ratings moderate."""
+_CONSTANT = 1e-4
+"""A column with less spread varies only by rounding, which scaling must not magnify."""
 
 
 def fit_scaler(x: Array, fill_quantiles: Array | float = 0.5) -> Arrays:
@@ -15,7 +18,7 @@ def fit_scaler(x: Array, fill_quantiles: Array | float = 0.5) -> Arrays:
     fill = np.nan_to_num(ordered[rank, np.arange(x.shape[1])], posinf=0)
     filled = np.where(known, x, fill).astype(np.float64)
     mean, spread = filled.mean(axis=0), filled.std(axis=0)
-    return {"fill": fill, "mean": mean, "scale": np.where(spread > 1e-4, spread, 1)}
+    return {"fill": fill, "mean": mean, "scale": np.where(spread > _CONSTANT, spread, 1)}
 
 
 def scale(scaler: Arrays, x: Array, limit: float) -> Array:

@@ -1,12 +1,15 @@
 """Matplotlib figures as SVG, without pyplot's global state."""
 
+from __future__ import annotations
+
 import io
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import matplotlib as mpl
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#7A4FBF", "#8C6D31")
 _STYLE: dict[Any, Any] = {
@@ -29,6 +32,9 @@ def render(
     draw: Callable[[Figure], object], size: tuple[float, float] = (4.2, 3.5), mark: str = ""
 ) -> bytes:
     """Draw on a new figure whose margins are fixed, which is several times faster than a fitted layout."""
+    import matplotlib as mpl  # only the workers draw
+    from matplotlib.figure import Figure
+
     width, height = size
     with mpl.rc_context(_STYLE):
         figure = Figure(size)

@@ -1,13 +1,17 @@
 """Figures of the saved model's training, from the arrays that `Method.exhibits` names."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from voxpath.arrays import Arrays
 from voxpath.reports.canvas import COLOURS, axes
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MOMENT_COLUMNS = ("measure", "class", "visits", "mean", "sd", "skewness", "excess_kurtosis")
 _CHAOS = ("Largest Lyapunov exponent, per sample", "Correlation dimension")

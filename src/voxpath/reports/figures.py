@@ -1,13 +1,14 @@
 """Figures of out-of-fold predictions."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from voxpath import metrics
+from voxpath.arrays import scored_classes
 from voxpath.decision import hull
 from voxpath.evaluation.audit import BASELINE
 from voxpath.evaluation.predictions import Predictions
@@ -15,12 +16,18 @@ from voxpath.evaluation.statistics import uar_at_coverage
 from voxpath.evaluation.usefulness import THRESHOLDS, net_benefit
 from voxpath.reports.canvas import COLOURS, axes
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_DARK_SHARE = 0.55
+"""From here a cell's blue is too dark for black digits."""
 _ROC_AXES = ("False alarm rate (1 - specificity)", "Detection rate (sensitivity)")
 
 
 def roc(figure: Figure, table: Predictions) -> None:
     ax = axes(figure, "ROC, each class against the rest", *_ROC_AXES, unit=True)
-    for k in range(len(table.classes) == 2, len(table.classes)):
+    for k in scored_classes(len(table.classes)):
         truth, score = table.y == k, table.probabilities[:, k]
         label = f"{table.classes[k]} (AUC {metrics.auc(truth, score):.2f})"
         ax.plot(*hull.roc(truth, score).T[1:], label=label, color=COLOURS[k % len(COLOURS)])
@@ -42,7 +49,7 @@ def confusion(figure: Figure, table: Predictions) -> None:
     ax = axes(figure, "Forced choice (columns) by truth (rows)")
     ax.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1)
     for (row, column), count in np.ndenumerate(counts):
-        colour = "white" if shares[row, column] > 0.55 else "black"
+        colour = "white" if shares[row, column] > _DARK_SHARE else "black"
         ax.text(
             column + 0.5, row + 0.5, f"{round(count, 1):g}", ha="center", va="center", color=colour
         )

@@ -27,6 +27,7 @@ REPEATABILITY = {
 AS_FACTORS = ("jitter_local_pct", "shimmer_local_db")
 """These vary in proportion to their size, so their limits are ratios."""
 _SIMILAR_BAND = 0.85
+"""The narrower of two bands over the wider, as for a model's own band."""
 _MURTON = "Murton, Hillman and Mehta 2020"
 
 
@@ -73,7 +74,8 @@ class Gauge:
         (low, high), limit = sorted((self.before, self.value)), REPEATABILITY[self.key]
         if high <= (low * limit if self.key in AS_FACTORS else low + limit):
             return "no clear change"
-        return "worse" if (self.value > self.before) == (self.worse == "above") else "better"
+        moved = "above" if self.value > self.before else "below"
+        return "worse" if moved == self.worse else "better"
 
     def percent(self, value: float) -> float:
         """Where on the scale; a value beyond it stands at its end."""

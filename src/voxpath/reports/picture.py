@@ -22,8 +22,10 @@ _WINDOW = 640
 _FFT_SIZE = 1024
 _MIN_HOP = 32
 _RANGE_DB = 60
+"""From black to white."""
 _BLOCK_S = 0.1
 _MIN_PAUSE_BLOCKS = 3
+"""A shorter pause may be a breath, and not the room."""
 
 
 @dataclass(frozen=True)

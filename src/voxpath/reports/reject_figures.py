@@ -1,14 +1,20 @@
 """The figures of Kotropoulos and Arce, drawn from the pooled out-of-fold scores."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from voxpath.arrays import Array
 from voxpath.decision import hull
 from voxpath.decision.policy import Policy
 from voxpath.evaluation.predictions import Predictions
 from voxpath.reports.canvas import COLOURS, axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 def _setting(table: Predictions, policy: Policy) -> tuple[Array, Array, float, float, float]:
@@ -43,10 +49,9 @@ def hull_without_rejection(figure: Figure, table: Predictions, policy: Policy) -
     ax.plot(*curve.T[1:], color="0.6", label="ROC")
     ax.plot(*corners.T[1:], ".-", color="black", label="convex hull")
     single, _ = hull.thresholds(corners, policy.costs, prevalence, reject=False)
-    points = [
-        (single, "no rejection: slope"),
-        *[(upper, "t2: slope"), (lower, "t1: slope")] * (lower < upper),
-    ]
+    points = [(single, "no rejection: slope")]
+    if lower < upper:
+        points += [(upper, "t2: slope"), (lower, "t1: slope")]
     for (threshold, label), slope, colour in zip(
         points, hull.slopes(policy.costs, prevalence), COLOURS, strict=False
     ):

@@ -153,9 +153,9 @@ def _class_ranking(metrics: Mapping[str, Mapping[str, float]]) -> Table:
 
 def caption(name: str) -> str:
     """A method's name for readers."""
-    return name.replace("_leaky", " (LEAKY)") + " (age and sex only)" * name.endswith(
-        "demographics"
-    )
+    if name.endswith("demographics"):
+        return f"{name} (age and sex only)"
+    return name.replace("_leaky", " (LEAKY)")
 
 
 def pairs(comparison: Iterable[Mapping[str, Any]]) -> Table:

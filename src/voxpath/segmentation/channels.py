@@ -16,7 +16,9 @@ _SAME_TIMES = 0.8
 _SAME_TIMBRE_DB = 5
 """Two microphones in one room differ by less than this, in the mean over mel bands."""
 _SAME_PITCH_OCTAVES = 0.02
+"""About a step of the coarse pitch. Two voices differ by more."""
 _AUDIBLE_DB = 25
+"""Below a channel's loudest frame. Anything quieter may be its own noise."""
 
 
 def pick_microphone(channels: Array) -> tuple[int, tuple[str, ...]]:

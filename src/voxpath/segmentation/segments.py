@@ -19,6 +19,7 @@ _OTHER, _SUSTAINED, _SPEECH = range(3)
 _SWITCH_COST = 8.0
 """In nats: a change of class must be clear for several frames."""
 _LEAST_PROBABILITY = 0.02
+"""Added to every class, so that no single frame can force a change."""
 _BREAK_S, _PAUSE_S = 0.3, 0.6
 """Shorter gaps lie within one vowel, and within one sentence."""
 _HESITATION_S, _PHRASE_S = 1.2, 1.3
@@ -40,7 +41,10 @@ _CONVINCING: dict[Kind, tuple[float, float]] = {
 
 Breathing passes most easily for a whispered vowel, and a sneeze or an engine for speech.
 """
+_OTHER_VOWEL = 0.8
+"""The step in the probability of /a/ from which two neighbours are different vowels."""
 _PITCHED_SHARE = 0.5
+"""Of a segment's sounding frames, for it to have a pitch."""
 _PITCHED_ODDS = 3.0
 """In favour of /a/ where there is a clear pitch, since some /a/ have hardly any formants."""
 _SAME_SOUND_DB = 10
@@ -175,7 +179,9 @@ def _one_task(first: Segment, second: Segment) -> bool:
     gap, shorter = second.start_s - first.end_s, min(first.seconds, second.seconds)
     if first.kind == second.kind == "speech":
         return gap <= (_HESITATION_S if shorter < _PHRASE_S else _PAUSE_S)
-    same_vowel = "speech" not in (first.kind, second.kind) and abs(first.p_a - second.p_a) < 0.8
+    same_vowel = (
+        "speech" not in (first.kind, second.kind) and abs(first.p_a - second.p_a) < _OTHER_VOWEL
+    )
     return gap <= _BREAK_S and (same_vowel or shorter < _FRAGMENT_S)
 
 

@@ -9,14 +9,17 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import mlflow
 import psutil
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.artifacts import download_artifacts
 from mlflow.exceptions import MlflowException
+from platformdirs import user_cache_path
 from sqlalchemy.exc import SQLAlchemyError
 
 from voxpath.errors import ModelError, TrackingError
+from voxpath.files import write_atomically
 from voxpath.privacy import keep_from_git, make_private_folder
 from voxpath.tracking.links import view_tag
 
@@ -144,13 +147,25 @@ def _uri(database: Path) -> str:
 
 
 def _create(database: Path) -> None:
-    """MLflow cannot open a database whose creation was cut short, so it is built aside."""
-    with tempfile.TemporaryDirectory(dir=database.parent, prefix=".mlflow-") as folder:
-        draft, whole = Path(folder, "draft.db"), Path(folder, "whole.db")
+    """MLflow takes seconds to build an empty store, so the user's cache keeps one to copy."""
+    empty = user_cache_path("voxpath") / f"empty-mlflow-{mlflow.__version__}.db"
+    try:
+        content = empty.read_bytes()
+    except OSError:
+        content = _empty_store()
+        with suppress(OSError):  # a home folder may be read-only
+            write_atomically(empty, content)
+    write_atomically(database, content)
+
+
+def _empty_store() -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        draft, compact = Path(folder, "draft.db"), Path(folder, "compact.db")
         MlflowClient(_uri(draft)).search_experiments()
-        with closing(sqlite3.connect(draft)) as db:
-            db.execute("VACUUM INTO ?", (str(whole),))
-        whole.replace(database)
+        with closing(sqlite3.connect(draft, isolation_level=None)) as db:
+            db.execute("DELETE FROM experiments")  # the default one names this working folder
+            db.execute("VACUUM INTO ?", (str(compact),))
+        return compact.read_bytes()
 
 
 def owner(pid: int) -> str | None:

@@ -3,9 +3,6 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
-import numpy as np
-
-from voxpath.arrays import Array
 from voxpath.methods.base import Method
 from voxpath.settings import Count, Settings
 
@@ -21,11 +18,14 @@ class Search(Settings, frozen=True):
 
 def run_search(
     method: Method, evaluate: Callable[[dict[str, Any]], list[float]], search: Search, seed: int
-) -> None:
-    """Call `evaluate` on each proposal. It returns the target's two objectives, then the method's."""
+) -> list[int]:
+    """Call `evaluate` on each proposal, and return the numbers of those on the Pareto front.
+
+    `evaluate` gives the target's two objectives, then the method's.
+    """
     if not method.space:
         evaluate({})
-        return
+        return [0]
     import optuna
     from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
 
@@ -44,10 +44,4 @@ def run_search(
     for _ in range(search.trials):
         trial = study.ask(space)
         study.tell(trial, evaluate(trial.params))
-
-
-def pareto_front(objectives: Array) -> Array:
-    """Which rows no other row matches in every objective and beats in one."""
-    others, rows = objectives[None], objectives[:, None]
-    beaten = np.all(others >= rows, axis=2) & np.any(others > rows, axis=2)
-    return np.asarray(~np.any(beaten, axis=1))
+    return [trial.number for trial in study.best_trials]

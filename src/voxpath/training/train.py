@@ -15,7 +15,7 @@ from voxpath.methods.base import Method, Problem, Rows
 from voxpath.models.scaling import fit_scaler, scale
 from voxpath.settings import Settings
 from voxpath.splits import speaker_folds
-from voxpath.training.search import Search, pareto_front, run_search
+from voxpath.training.search import Search, run_search
 
 
 class Recipe(Settings, frozen=True):
@@ -83,9 +83,9 @@ def train(
         trials.append(_Trial(settings, objectives, scores))
         return list(objectives)
 
-    run_search(method, evaluate, recipe.search, recipe.seed)
+    unbeaten = run_search(method, evaluate, recipe.search, recipe.seed)
     objectives = np.array([trial.objectives for trial in trials])
-    front = pareto_front(objectives)
+    front = np.isin(np.arange(len(trials)), unbeaten)
     chosen = int(np.argmax(np.where(front, objectives[:, :2].sum(axis=1), -np.inf)))
     best = trials[chosen]
     exhibits = method.exhibits(rows, learned, final)
