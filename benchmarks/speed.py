@@ -101,8 +101,9 @@ def _models():
 
 def _encoder():
     import torch
-    from transformers import AutoModel
+    from transformers import AutoModel, logging
 
+    logging.set_verbosity_error()
     torch.set_num_threads(1)
     whole = AutoModel.from_pretrained(Embedding().model).eval()
 

@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from parselmouth.praat import call
+from scipy.fft import rfft
+from scipy.signal import detrend
 
 import voxpath
 from tests import praat
@@ -16,7 +18,9 @@ from voxpath.features.acoustic import GROUPS, Acoustic, mel_filters
 from voxpath.features.attractor import Attractor, Chaos
 from voxpath.features.clinical import Clinical
 from voxpath.features.cycles import perturbation
+from voxpath.features.frames import hann, spectrogram
 from voxpath.features.lpc import Lpc
+from voxpath.features.measures import MEASURES
 from voxpath.features.peaks import refine_peak
 from voxpath.features.screening import Screen
 from voxpath.features.voice import Analysis, Voice
@@ -131,3 +135,23 @@ def test_every_extractor_copes_with_any_sound(seed, length, rate_limit):
         assert not any(np.isinf(array).any() for array in output.values())
     assert len(output["values"]) == sum(GROUPS.values())
     assert np.isfinite(output["frames"]).all()
+
+
+def test_cpps_of_a_telephone_recording_is_flagged():
+    (flag,) = voxpath.measure(vowel(130, 8000), rate=8000)["flags"]
+    assert "CPPS is not comparable" in flag
+    assert not voxpath.measure(vowel(130), rate=16_000)["flags"]
+
+
+def test_a_span_with_a_kind_gives_the_measures_that_the_segmenter_leads_to():
+    found, told = (voxpath.measure(vowel(130), rate=16_000, span=span) for span in (None, "0::a"))
+    assert {name: told[name] for name in MEASURES} == {name: found[name] for name in MEASURES}
+
+
+@given(st.integers(0, 10**6), st.integers(1, 3000), st.integers(16, 400), st.integers(1, 300))
+def test_the_spectrogram_equals_scipys(seed, samples, length, hop):
+    signal = np.random.default_rng(seed).standard_normal(samples, np.float32)
+    whole, window = np.pad(signal, (0, max(length - samples, 0))), hann(length)
+    frames = np.lib.stride_tricks.sliding_window_view(whole, length)[::hop]
+    expected = np.abs(rfft(detrend(frames, type="constant") * window, 512)) ** 2
+    assert spectrogram(signal, window, hop, 512) == pytest.approx(expected, abs=1e-2)

@@ -7,6 +7,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import ClassVar
 
+import huggingface_hub
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -97,6 +98,15 @@ def test_an_encoder_with_other_settings_is_another_encoder():
     assert Embedding("encoder").pinned() != pinned
     with pytest.raises(ConfigError, match="not the encoder"):
         pinned.pinned()
+
+
+def test_an_encoder_that_is_only_partly_in_the_cache_is_completed(monkeypatch):
+    whole = FIXTURES / "synthetic/encoder"
+    shutil.copytree(whole, "partly", ignore=shutil.ignore_patterns("preprocessor_config.json"))
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda _, name: f"partly/{name}")
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda *_, **__: whole)
+    expected = Embedding(str(whole)).pinned().config_fingerprint
+    assert Embedding("some/encoder").pinned().config_fingerprint == expected
 
 
 @pytest.mark.parametrize("library", ["soxr", "scipy", "av", "transformers", "imbalanced-learn"])

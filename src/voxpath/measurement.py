@@ -11,12 +11,13 @@ from voxpath import __version__
 from voxpath.audio.find import find_recordings
 from voxpath.audio.read import Source, name_of
 from voxpath.errors import AudioError, ConfigError
-from voxpath.features.cepstrum import CPPS_SETTINGS
+from voxpath.features.cepstrum import CPPS_RATE, CPPS_SETTINGS
 from voxpath.features.clinical import Clinical
 from voxpath.features.measures import MEASURES, why_missing
 from voxpath.features.voice import RATE, Analysis
 from voxpath.hearing.indices import INDICES, compute_indices
 from voxpath.hearing.session import Session, failed, listen
+from voxpath.hearing.take import Take
 from voxpath.parallel import map_files
 from voxpath.parts import GivenSpan, Part, kind_for
 from voxpath.settings import parse
@@ -135,9 +136,8 @@ class _Job:
         values = dict(zip(clinical.names, numbers, strict=True))
         indices, absent, flags = compute_indices(session, self.names)
         # Screening a voice costs a third as much as a few named measures do.
-        screened = kind == "other" or not self.chosen
-        if screened and (fault := session.take("a", []).refusal()):
-            flags.append(f"no model would judge it: {fault}")
+        if kind == "other" or not self.chosen:
+            flags += _screening_flags(session.take("a", []))
         why = why_missing(values)
         undefined = [name for name, value in values.items() if math.isnan(value)]
         causes = [why, *(f"{name}: {absent[name]}" for name in absent if self.chosen)]
@@ -146,6 +146,16 @@ class _Job:
             "reasons": dict.fromkeys(undefined, (why or "").partition(",")[0]) | absent,
             "flags": [*session.flags(kind), *flags],
         }
+
+
+def _screening_flags(take: Take) -> list[str]:
+    if fault := take.refusal():
+        return [f"no model would judge it: {fault}"]
+    if (band_hz := take.profile.bandwidth_hz) < CPPS_RATE / 2:
+        return [
+            f"sound reaches only {band_hz:.0f} Hz, so CPPS is not comparable with a wider band's"
+        ]
+    return []
 
 
 def _joined(sessions: list[Session]) -> Session:

@@ -126,7 +126,6 @@ def _on_one_thread(function: Callable[..., T], *arguments: Any) -> T:
 def _follow(parent: int) -> None:
     """In a worker: leave Ctrl-C to the parent, and exit if the parent is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(2)  # the parent, for which every worker waits, gets a core first
     gc.set_threshold(*GC_THRESHOLDS)
     atexit.register(gc.freeze)  # spares the collection at exit, for which the parent would wait
 

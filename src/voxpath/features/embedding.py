@@ -146,9 +146,9 @@ def _locate(model: str) -> Path:
     if not folder.is_dir():
         try:
             cached = huggingface_hub.try_to_load_from_cache(model, "model.safetensors")
-            if isinstance(cached, str):
-                folder = Path(cached).parent
-            else:
+            folder = Path(cached).parent if isinstance(cached, str) else folder
+            # Another program may have fetched the weights without all their settings.
+            if not all((folder / name).exists() for name in _CONFIGS):
                 print(f"Downloading the encoder {model} from Hugging Face", file=sys.stderr)
                 folder = Path(huggingface_hub.snapshot_download(model, allow_patterns=_FILES))
         except Exception as error:  # the Hub client's errors share no base class
