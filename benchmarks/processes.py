@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -66,12 +67,20 @@ def _commands():
     yield "`predict ready` on an uncut PVQD session", "Praat's AVQI of ready cuts", *means
 
     for name, path in (("a session", min(sessions)), ("a vowel", recordings("svd")[0])):
-        report = (*VOXPATH, "report", "ready", path, "-o", "page.html")
-        pair = [
-            lambda c=report: whole_process(*c),
-            lambda c=report: whole_process(*c, NUMBA_CACHE_DIR=str(next(_folders))),
+        turns = [
+            [*_two_reports(path, warm=True), *_two_reports(path, warm=False)] for _ in range(3)
         ]
-        yield f"`report ready` on {name}", "its first run, which compiles", *_best_in_turns(pair)
+        after_make, later, after_pip, _ = map(min, zip(*turns, strict=True))
+        yield f"`report ready` on {name}", "the first after `make install`", later, after_make
+        yield "The same", "the first after `pip install`", later, after_pip
+
+
+def _two_reports(path, *, warm):
+    """The first two in an installation that has compiled nothing, or what the Makefile has it."""
+    run = partial(whole_process, *VOXPATH, NUMBA_CACHE_DIR=str(next(_folders)))
+    if warm:
+        run("measure", ROOT / "tests/fixtures/synthetic_session.flac")
+    return [run("report", "ready", path, "-o", "page.html") for _ in range(2)]
 
 
 def _cold(experiment, method, *overrides):

@@ -102,4 +102,6 @@ def whole_process(*arguments, cwd=None, memory=False, **env):
 
 
 def show(seconds):
-    return f"{seconds * 1000:.1f} ms" if seconds < 0.5 else f"{seconds:.1f} s"
+    return (
+        f"{seconds * 1000:.1f} ms" if seconds < 0.5 else f"{seconds:.{2 if seconds < 3 else 1}f} s"
+    )

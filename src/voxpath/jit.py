@@ -19,9 +19,10 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
+_IN_PLACE: dict[str, Any] = {"_nrt": False, "no_rewrites": True}
 
 
-def jit(function: Function) -> Function:
+def jit(function: Function, **options: Any) -> Function:
     """Compile on first use, keep the machine code on disk and release the GIL.
 
     Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
@@ -30,10 +31,15 @@ def jit(function: Function) -> Function:
     # miss a change to a callee or a constant in another file of the package.
     package = function.__module__.split(".")[1]
     function.__qualname__ += f"_{source_digest(package)[:12]}"
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS, **options)(function))
+
+
+def jit_in_place(function: Function) -> Function:
+    """`jit` for a function that makes no array. Without reference counts it compiles sooner."""
+    return jit(function, **_IN_PLACE)
 
 
 def jit_helper(function: Function) -> Function:
-    """Compile only as a part of the `jit` functions that call it. From Python it stays Python."""
-    register_jitable(**_OPTIONS)(function)
+    """Compile only as a part of the `jit_in_place` functions that call it. From Python it stays Python."""
+    register_jitable(**_OPTIONS, **_IN_PLACE)(function)
     return function

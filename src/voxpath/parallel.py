@@ -44,7 +44,7 @@ def workers(jobs: int, dask_scheduler: str | None = None) -> Iterator[None]:
 
 @contextmanager
 def warming(function: Callable[[], object]) -> Iterator[None]:
-    """Have any workers start and call `function` while this process runs the block.
+    """Have any workers start and call `function`, ahead of the block's own jobs.
 
     joblib restarts a worker that grows by 300 MB after its first job, so load large libraries here.
     """

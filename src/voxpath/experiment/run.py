@@ -5,9 +5,9 @@ import functools
 import sys
 import textwrap
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 import numpy as np
@@ -31,6 +31,9 @@ from voxpath.hearing.files import FeatureFiles
 from voxpath.methods.base import Method
 from voxpath.parallel import warming, workers
 from voxpath.reports.canvas import render
+
+if TYPE_CHECKING:
+    from voxpath.tracking.run import Run
 
 
 class Findings(NamedTuple):
@@ -67,14 +70,11 @@ def conduct(setup: Setup, label: str, work: Callable[[], Findings]) -> Results:
         marks.append("synthetic")
 
     trained = [] if settings.validation else list(setup.methods.values())
-    with workers(settings.jobs, settings.dask_scheduler), ExitStack() as stack:
-        with warming(functools.partial(_load_libraries, trained)):
-            from voxpath.tracking.run import tracked  # MLflow takes seconds to start
-
-            name = " ".join([*marks, label])
-            run = stack.enter_context(
-                tracked(settings.tracking.uri, settings.name, name, private=private)
-            )
+    with (
+        workers(settings.jobs, settings.dask_scheduler),
+        warming(functools.partial(_load_libraries, trained)),
+        _tracked(settings, " ".join([*marks, label]), private=private) as run,
+    ):
         found = work()
         results = results_of(setup, found.dataset, found.outcomes, found.leaks)
         files = run_files(results, setup, found.outcomes, found.dataset, found.plan, found.model)
@@ -88,6 +88,12 @@ def conduct(setup: Setup, label: str, work: Callable[[], Findings]) -> Results:
                 advice = f"The results are safe in {out}. Run again to log them."
                 raise TrackingError(f"{error}\n{advice}") from error
         return dataclasses.replace(results, url=run.url)
+
+
+def _tracked(settings: Experiment, name: str, *, private: bool) -> AbstractContextManager["Run"]:
+    from voxpath.tracking.run import tracked  # takes seconds, in which the workers start
+
+    return tracked(settings.tracking.uri, settings.name, name, private=private)
 
 
 def _load_libraries(methods: list[Method]) -> None:

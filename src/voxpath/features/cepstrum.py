@@ -8,7 +8,7 @@ from scipy import fft
 from voxpath.arrays import Array
 from voxpath.features.frames import blockwise, even_transform, frame_starts, hann, power_spectra
 from voxpath.features.pitch import Pitch
-from voxpath.jit import jit
+from voxpath.jit import jit_in_place
 
 CPPS_RATE = 10_000
 CPPS_SETTINGS = {
@@ -104,7 +104,7 @@ def de_krom_energies(signal: Array, rate: int, pitch: Pitch, edges_hz: Array) ->
     return blockwise(energies, voiced, rows=_DE_KROM_BLOCK)
 
 
-@jit
+@jit_in_place
 def _lower_into_valleys(envelope: Array, level: Array, spacing: Array) -> None:
     """Shift each stretch between harmonics to the mean level of its central half."""
     bins = level.shape[1]

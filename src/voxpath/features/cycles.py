@@ -9,7 +9,7 @@ from voxpath.arrays import Array
 from voxpath.features.frames import frame
 from voxpath.features.peaks import REACH, refine_peak
 from voxpath.features.pitch import Pitch
-from voxpath.jit import jit
+from voxpath.jit import jit_in_place
 
 MAX_PERIOD_RATIO, MAX_AMPLITUDE_RATIO = 1.3, 1.6
 """Praat's limits between successive cycles. A larger step is a slip of the marks, not the voice."""
@@ -120,7 +120,7 @@ def _amplitudes(signal: Array, position: Array, period: Array) -> Array:
     return amplitude
 
 
-@jit
+@jit_in_place
 def _best_match(
     signal: Array, start: int, width: int, first: int, last: int, direction: int, match: Array
 ) -> tuple[float, float]:
@@ -148,7 +148,7 @@ def _best_match(
     return first + place, height
 
 
-@jit
+@jit_in_place
 def _largest_peak(signal: Array, start: int, stop: int) -> float:
     """The position of the largest excursion of either sign, or -1."""
     position, largest = -1.0, 0.0
@@ -160,7 +160,7 @@ def _largest_peak(signal: Array, start: int, stop: int) -> float:
     return position
 
 
-@jit
+@jit_in_place
 def _follow(
     signal: Array,
     periods: Array,
@@ -193,7 +193,7 @@ def _follow(
     return len(pulses)
 
 
-@jit
+@jit_in_place
 def _fill_amplitudes(signal: Array, position: Array, period: Array, amplitude: Array) -> None:
     for i in range(1, len(position)):
         if not 1 / MAX_PERIOD_RATIO <= period[i] / period[i - 1] <= MAX_PERIOD_RATIO:

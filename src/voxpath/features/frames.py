@@ -8,7 +8,7 @@ import numpy as np
 from scipy import fft
 
 from voxpath.arrays import Array
-from voxpath.jit import jit
+from voxpath.jit import jit_in_place
 
 MIN_VALUES = 3
 """Fewer have no spread worth the name."""
@@ -62,7 +62,7 @@ def _at_least(signal: Array, length: int) -> Array:
     return np.ascontiguousarray(signal)
 
 
-@jit
+@jit_in_place
 def _fill_frames(signal: Array, starts: Array, window: Array, frames: Array) -> None:
     for t in range(len(starts)):
         samples, total = signal[starts[t] :], np.float32(0)
@@ -73,7 +73,7 @@ def _fill_frames(signal: Array, starts: Array, window: Array, frames: Array) -> 
             frames[t, i] = (samples[i] - mean) * window[i]
 
 
-@jit
+@jit_in_place
 def _fill_power(pairs: Array, power: Array) -> None:
     """`pairs` are real and imaginary parts in turn."""
     for k in range(len(power)):

@@ -18,7 +18,7 @@ from voxpath.features.frames import (
     power_spectra,
 )
 from voxpath.features.peaks import REACH, refine_peak
-from voxpath.jit import jit
+from voxpath.jit import jit_in_place
 
 HOP_SECONDS = 0.01
 _BLOCK = 160
@@ -115,7 +115,7 @@ def _window_correction(length: int, size: int, lags: int) -> Array:
     return np.asarray(correlation[0] / correlation, np.float32)
 
 
-@jit
+@jit_in_place
 def _find_peaks(
     correlation: Array, first_lag: int, last_lag: int, shortest: float, merits: Array, peaks: Array
 ) -> None:
@@ -151,7 +151,7 @@ def _best_path(gains: Array, octaves: Array, cost_scale: float) -> Array:
     return path
 
 
-@jit
+@jit_in_place
 def _add_best_predecessors(totals: Array, octaves: Array, cost_scale: float, back: Array) -> None:
     frames, candidates = totals.shape
     for t in range(1, frames):
@@ -169,7 +169,7 @@ def _add_best_predecessors(totals: Array, octaves: Array, cost_scale: float, bac
             totals[t, j] += best
 
 
-@jit
+@jit_in_place
 def _trace_back(back: Array, path: Array) -> None:
     for t in range(len(path) - 1, 0, -1):
         path[t - 1] = back[t, path[t]]
