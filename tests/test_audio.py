@@ -134,6 +134,17 @@ def test_wfdb(name):
         read(name)
 
 
+def test_a_flac_file_that_ends_between_two_frames_is_truncated():
+    samples = np.random.default_rng(0).integers(-9000, 9000, 8 * 4096, np.int16)
+    for name, count in (("whole.flac", 8), ("half.flac", 4)):
+        soundfile.write(name, samples[: count * 4096], 16_000)
+    Path("cut.flac").write_bytes(
+        Path("whole.flac").read_bytes()[: Path("half.flac").stat().st_size]
+    )
+    with pytest.raises(AudioError, match="truncated FLAC"):
+        read("cut.flac")
+
+
 def test_limits_are_applied_before_decoding():
     with open("huge.wav", "wb") as file:
         file.truncate(MAX_BYTES + 1)

@@ -24,6 +24,7 @@ from tests.helpers import (
 )
 from voxpath.errors import ConfigError, VoxpathError
 from voxpath.experiment import publish
+from voxpath.tracking import store
 from voxpath.tracking.run import Run
 from voxpath.tracking.store import Store
 
@@ -177,3 +178,13 @@ def test_a_moved_project_keeps_its_runs_and_artifacts():
     runs = client.search_runs([client.get_experiment_by_name("demo").experiment_id])
     assert len(runs) == 3
     assert all(client.list_artifacts(run.info.run_id) for run in runs)
+
+
+def test_a_new_store_knows_nothing_of_the_project_in_which_the_first_was_made(monkeypatch):
+    monkeypatch.setattr(store, "user_cache_path", Path("cache").absolute().joinpath)
+    for project in (Path("first-clinic").absolute(), Path("second").absolute()):
+        project.mkdir()
+        monkeypatch.chdir(project)
+        assert Store().experiment_id(project.name) == "1"
+        monkeypatch.setattr(store, "_empty_store", None)  # the second must be a copy
+    assert b"first-clinic" not in Path("mlflow.db").read_bytes()

@@ -16,11 +16,17 @@ from threadpoolctl import threadpool_limits
 import voxpath
 from tests.helpers import ROOT, SMALL, run
 from voxpath.audio.read import read
+from voxpath.cache import Cache
 from voxpath.errors import ConfigError, ModelError
 from voxpath.features import acoustic, extractor
+from voxpath.features.clinical import Clinical
 from voxpath.features.embedding import Embedding
+from voxpath.features.lpc import Lpc
+from voxpath.features.screening import Screen
 from voxpath.features.voice import Analysis, Voice
-from voxpath.hearing.session import SessionExtractor, listen
+from voxpath.hearing import cached
+from voxpath.hearing.cached import Request
+from voxpath.hearing.session import SessionExtractor, hear, listen
 from voxpath.methods import ridge
 from voxpath.parts import Part
 
@@ -125,3 +131,20 @@ def test_another_version_of_a_library_is_a_miss_in_the_cache(once, library):
     progress = run([sys.executable, "-c", program]).stderr
     assert "Folds" in progress
     assert ("Features" in progress) == (library != "imbalanced-learn")
+
+
+def test_a_recordings_cache_entry_grows_by_each_extractor_that_is_asked_for(monkeypatch):
+    request, cache, computed = Request(VOWEL, Part(), "a"), Cache(Path("cache")), []
+
+    def counting(path, wanted, *rest):
+        computed.append(set(wanted["a"]) - {Screen()})
+        return hear(path, wanted, *rest)
+
+    monkeypatch.setattr(cached, "hear", counting)
+    for extractors in ([Clinical()], [Lpc()], [Lpc(), Clinical()]):
+        takes = cached.hear_all(
+            [request], cached.contents_of([VOWEL]), extractors, Analysis(), cache
+        )
+    assert computed == [{Clinical()}, {Lpc()}]
+    fresh = hear(VOWEL, {"a": extractors}, Analysis(), Part())["a"]
+    np.testing.assert_equal(takes[request].features, fresh.features)
