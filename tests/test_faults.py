@@ -29,7 +29,7 @@ from voxpath.tracking.run import Run
 from voxpath.tracking.store import Store
 
 QUICK = (*SMALL, "method=svm")
-FEATURE_ENTRIES = 46 * 5  # per visit, three of the survey and two through the common band
+FEATURE_ENTRIES = 46 * 2  # per visit, one of the survey and one through the common band
 
 
 @pytest.fixture(autouse=True)
