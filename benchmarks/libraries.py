@@ -6,13 +6,12 @@ import pstats
 import numpy as np
 from imblearn.metrics import sensitivity_specificity_support
 from scipy import stats
-from sklearn.metrics import balanced_accuracy_score, calinski_harabasz_score, roc_auc_score
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import voxpath
 from benchmarks.timing import one_core, seconds_each, show
 from voxpath import metrics
 from voxpath.features.frames import quantiles
-from voxpath.models.ifcm import calinski_harabasz
 
 HEADER = ("Function", "Ours", "The library's", "Calls in `voiced_multiclass`", "It would add")
 ROWS = 200
@@ -36,7 +35,7 @@ def _pairs():
     """Our function, arguments of a usual size, and the library's way to the same result."""
     random = np.random.default_rng(0)
     y, predicted = random.integers(4, size=(2, ROWS))
-    x, weights = random.normal(size=(ROWS, 4)), metrics.bootstrap_weights(np.arange(ROWS), 0)
+    x, weights = random.normal(size=ROWS), metrics.bootstrap_weights(np.arange(ROWS), 0)
 
     def rates(y, predicted, _):
         return sensitivity_specificity_support(y, predicted, average="macro")
@@ -46,8 +45,7 @@ def _pairs():
 
     yield metrics.uar, (y, predicted), balanced_accuracy_score
     yield metrics.tnr_tpr, (y, predicted, 4), rates
-    yield metrics.auc, (y > 0, x[:, 0]), roc_auc_score
+    yield metrics.auc, (y > 0, x), roc_auc_score
     yield metrics.uars, (y, predicted, weights), each_draw(balanced_accuracy_score)
     yield metrics.wilcoxon_p, (random.integers(-3, 6, 10).astype(float),), stats.wilcoxon
-    yield calinski_harabasz, (x, y), calinski_harabasz_score
-    yield quantiles, (x[:, 0], np.array([0.05, 0.25, 0.5, 0.75, 0.95])), np.nanquantile
+    yield quantiles, (x, np.array([0.05, 0.25, 0.5, 0.75, 0.95])), np.nanquantile

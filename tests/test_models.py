@@ -10,7 +10,7 @@ from scipy.optimize import linprog
 from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import calinski_harabasz_score, mutual_info_score
+from sklearn.metrics import mutual_info_score
 from sklearn.svm import SVC
 
 from tests.helpers import vowel
@@ -57,9 +57,10 @@ def test_improved_memberships_follow_the_equations(seed, omega_n, omega_0):
     assert two.change == pytest.approx(np.abs(two.memberships - one.memberships).max())
 
 
-def test_calinski_harabasz_equals_scikit_learn():
-    x, y = blobs(classes=3)
-    assert ifcm.calinski_harabasz(x, 2 * y) == pytest.approx(calinski_harabasz_score(x, y))
+def test_calinski_harabasz_of_two_pairs_and_where_it_is_undefined():
+    x = np.array([[0.0], [2], [10], [12]])
+    indices = [ifcm.calinski_harabasz(x, y) for y in ([0, 0, 3, 3], [1, 1, 1, 1], [0, 1, 2, 3])]
+    assert indices == pytest.approx([100 / (4 / 2), 0, 0])
 
 
 @given(seeds, st.integers(1, 20))

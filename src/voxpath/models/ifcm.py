@@ -64,18 +64,12 @@ def cluster(
 
 
 def calinski_harabasz(x: Array, assignment: Array) -> float:
-    """Eq. 11; zero when there is no second cluster or no spread within clusters.
+    """Eq. 11; zero where it is undefined: with one cluster, or one for each point."""
+    from sklearn.metrics import calinski_harabasz_score
 
-    scikit-learn's would add seconds to a run's thousands of fits (`make bench ARGS=libraries`).
-    """
-    sizes = np.bincount(assignment)
-    centred = x - x.mean(axis=0)
-    sums = np.array([np.bincount(assignment, column) for column in centred.T])[:, sizes > 0]
-    between, clusters = (sums**2 / sizes[sizes > 0]).sum(), sums.shape[1]
-    within = (centred**2).sum() - between
-    if clusters < 2 or within < 1e-12:
+    if not 1 < len(np.unique(assignment)) < len(x):
         return 0.0
-    return float(between / (clusters - 1) / (within / (len(x) - clusters)))
+    return float(calinski_harabasz_score(x, assignment))
 
 
 def fit_classifier(
