@@ -1,7 +1,6 @@
 """Writing files safely."""
 
 import csv
-import functools
 import io
 import math
 import os
@@ -18,19 +17,16 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
 
     Only its owner can read a `private` file.
     """
-    if not path.parent.is_dir():
-        path.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{uuid.uuid4().hex}.part")
-    opener = functools.partial(os.open, mode=0o600 if private else 0o666)
     try:
-        with open(temporary, "xb", opener=opener) as file:
-            file.write(data)
+        temporary.touch(0o600 if private else 0o666)
+        temporary.write_bytes(data)
         os.replace(temporary, path)
-    except BaseException as error:
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
         temporary.unlink(missing_ok=True)
-        if isinstance(error, OSError):
-            raise OSError(error.errno, error.strerror, str(path)) from error
-        raise
 
 
 def to_csv(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> str:

@@ -10,7 +10,7 @@ from voxpath.errors import AudioError
 
 MAGIC = b"FORMDS16"
 _MAX_CHUNKS = 64
-"""A real file has under ten. This bounds the time spent on a damaged one."""
+"""Bounds the time spent on a damaged one."""
 _HEADER = struct.Struct("<20xI")
 """A date, then the sample rate."""
 _CHANNELS = {b"SDA_": 1, b"SD_B": 1, b"SDAB": 2}

@@ -19,6 +19,8 @@ _MIN_TERMS = 3
 """Fewer steps between cycles give no jitter or shimmer."""
 _SHORTER, _LONGER = 0.8, 1.25
 """The next pulse is sought between these multiples of the pitch track's period."""
+_SHORTEST_STEP = 0.7
+"""Of a period: safely under `_SHORTER`, to size the list of pulses."""
 _PITCH_TOLERANCE = 0.07
 """The share by which `forward_correlation` lets a period differ from the pitch track's."""
 _PULSE_WIDTH = 0.2
@@ -108,7 +110,7 @@ def _pulses_from(
     anchor: float, signal: Array, periods: Array, origin: float, hop: int, *, direction: int
 ) -> Array:
     """(position, match) of the pulses on one side of `anchor`. A poor match leaves NaN."""
-    pulses = np.empty((int(len(periods) * hop / (0.7 * periods.min())) + 4, 2))
+    pulses = np.empty((int(len(periods) * hop / (_SHORTEST_STEP * periods.min())) + 4, 2))
     match = np.empty(int(periods.max()) + 2 * REACH + 4, np.float32)
     count = _follow(signal, periods, origin, hop, anchor, direction, match, pulses)
     return pulses[:count]

@@ -24,7 +24,7 @@ _CANDIDATES, _MAX_OUTLINE_DB = 12, 3.0
 _UNMISTAKABLE = 0.85
 """A correlation that needs no like pitch, whose median is fickle in a voice that has two."""
 _MOST_NEEDED = 0.95
-"""The correlation that a lossless copy always reaches, however short."""
+"""Caps the correlation asked of short recordings, which would otherwise pass 1."""
 _ENOUGH_FRAMES = 100
 """Below this, chance correlations grow as 1 / √frames, and so does what a copy must reach."""
 

@@ -27,7 +27,9 @@ def frame(signal: Array, length: int, hop: int) -> Array:
     signal = _at_least(signal, length)
     shape = ((len(signal) - length) // hop + 1, length)
     strides = (hop * signal.itemsize, signal.itemsize)
-    return np.ndarray(shape, signal.dtype, signal, strides=strides)
+    view = np.ndarray(shape, signal.dtype, signal, strides=strides)
+    view.flags.writeable = False  # its rows overlap
+    return view
 
 
 def frame_starts(samples: int, length: int, hop: int) -> Array:

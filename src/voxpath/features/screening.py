@@ -22,7 +22,7 @@ from voxpath.features.voice import MAX_RATE, Voice
 MIN_SECONDS = 0.4
 """Coughs and cut-off clips are shorter, and no measure is steady on less."""
 HEAVY_CLIPPING, _SOME_CLIPPING = 0.03, 0.01
-"""Shares of the samples. Unclipped voices stay under the lower one."""
+"""Shares of the samples at the extremes: from which a take is refused, and flagged."""
 _NEAR_EXTREME = 0.015
 """Of the whole range. A codec or a filter leaves clipped samples this uneven."""
 _ACTIVE_DB = 25
@@ -30,7 +30,7 @@ _ACTIVE_DB = 25
 _LINE_BINS = 4
 """On each side of a spectral line: the main lobe of the window."""
 _STEADY_PCT, _MACHINE_PCT = 0.35, 0.08
-"""Spreads of f0. A trained voice can get below the first, and none below the second."""
+"""Spreads of f0. The first marks a hum only with a pure spectrum, and the second alone."""
 _PURE_DB, _NEARLY_PURE_DB = -22, -6
 """Power outside the strongest line: of a tone, and of a hum with a few harmonics."""
 _MIN_VOICED_SHARE = 0.3

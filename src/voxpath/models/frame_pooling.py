@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxpath.arrays import Array, Arrays
+from voxpath.arrays import Array, Arrays, softmax
 from voxpath.models.codebook import fit_codebook
 
 _SOUNDS = 16
@@ -32,8 +32,7 @@ def pool(state: Arrays, recordings: list[Array]) -> Array:
 def _pooled(frames: Array, sounds: Array, mean: Array) -> Array:
     # Minus twice the squared distance, without the part that all sounds share.
     nearness = 4 * sounds @ _shape(frames).T - 2 * np.vecdot(sounds, sounds)[:, None]
-    weights = np.exp(nearness - nearness.max(axis=0))
-    weights /= weights.sum(axis=0)
+    weights = softmax(nearness.T).T
     mass = weights.sum(axis=1)
     means = weights @ (frames - mean) / (mass + _PRIOR_FRAMES)[:, None]
     return np.concatenate([means.ravel(), np.log(mass / len(frames) + 0.01)])
