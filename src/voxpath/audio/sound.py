@@ -1,7 +1,7 @@
 """A decoded recording and the limits on it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -21,6 +21,8 @@ BLOCK_FRAMES = 2**19
 _HELD_RATE = 50_000
 _HELD_SAMPLES = MAX_SECONDS * _HELD_RATE
 """The most that is kept in memory: 120 MB."""
+_SILENT = 1e-12
+"""Digital silence, apart from rounding."""
 
 Blocks: TypeAlias = Callable[[], Iterable[Array]]
 """Each call decodes from the start, in blocks shaped (channels, frames)."""
@@ -41,6 +43,7 @@ class Sound:
     """That codec's bit rate."""
     offset_s: float = 0.0
     """Where in the recording the samples start."""
+    _centred: dict[int, Array] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def seconds(self) -> float:
@@ -49,6 +52,24 @@ class Sound:
     def between(self, start_s: float, end_s: float) -> "Sound":
         first, last = round(start_s * self.rate), round(end_s * self.rate)
         return replace(self, samples=self.samples[first:last], offset_s=first / self.rate)
+
+    def centred(self, rate: int) -> Array:
+        """The samples at `rate`, with a peak near one and no offset; zeros for silence. They are kept."""
+        if rate not in self._centred:
+            if rate == self.rate:
+                self._centred[rate] = _centre(self.samples)
+            else:
+                self._centred[rate] = resample(self.centred(self.rate), self.rate, rate)
+        return self._centred[rate]
+
+
+def _centre(samples: Array) -> Array:
+    low, high = float(samples.min()), float(samples.max())
+    if high - low < _SILENT:
+        return np.zeros_like(samples)
+    scaled = samples / np.float32(max(high, -low))
+    scaled -= scaled.sum() / len(scaled)
+    return np.asarray(scaled)
 
 
 def check_limits(frames: float, rate: float, channels: int = 1) -> None:

@@ -105,7 +105,7 @@ def profile(voice: Voice) -> Profile:
         seconds=(active.sum() + 3) / 100,  # the last 40 ms frame reaches three hops further
         voiced_fraction=len(f0) / len(voice.pitch.period),
         f0_spread_pct=_spread_pct(f0),
-        off_peak_db=_off_peak_db(spectra[active][::4]),
+        off_peak_db=_off_peak_db(spectra[np.flatnonzero(active)[::4]]),
         clipped=clipped_share(voice),
     )
     return Profile(*map(float, measured))

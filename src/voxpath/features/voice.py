@@ -42,7 +42,7 @@ _BACKGROUND_SHARE = 0.02
 _ABOVE_BACKGROUND = 4
 """In power: 6 dB, beyond the background's own ups and downs."""
 _SILENT = 1e-12
-"""Digital silence, apart from rounding."""
+"""In power: digital silence, apart from rounding."""
 _MIN_PITCH_RANGE = 1.5
 """Ceiling over floor: a fifth. Even a held vowel can leave a narrower range."""
 
@@ -68,14 +68,10 @@ class Voice:
     def __init__(self, sound: Sound, analysis: Analysis | None = None) -> None:
         self.sound = sound
         self.analysis = analysis = analysis or Analysis()
-        low, high = float(sound.samples.min()), float(sound.samples.max())
-        if high - low < _SILENT:
-            raise AudioError("silence: the recording holds no sound")
-        samples = sound.samples / np.float32(max(high, -low))
-        samples -= samples.sum() / len(samples)
         self._rate = min(sound.rate, analysis.rate_limit or sound.rate)
-        self._samples = resample(samples, sound.rate, self._rate)
-        whole = resample(self._samples, self._rate, RATE)
+        whole = self._heard(RATE)
+        if not whole.any():
+            raise AudioError("silence: the recording holds no sound")
         start, stop = _find_phonation(whole)
         if analysis.seconds:
             margin = max(stop - start - round(analysis.seconds * RATE), 0) // 2
@@ -109,7 +105,13 @@ class Voice:
         """The phonation at another sample rate."""
         if rate <= RATE:
             return resample(self.signal, RATE, rate)
-        return _standardise(self.cut(resample(self._samples, self._rate, rate), rate))
+        return _standardise(self.cut(self._heard(rate), rate))
+
+    def _heard(self, rate: int) -> Array:
+        """The whole recording at that rate, within the analysed band."""
+        if self._rate == self.sound.rate:
+            return self.sound.centred(rate)
+        return resample(self.sound.centred(self._rate), self._rate, rate)
 
     @cached_property
     def pitch(self) -> Pitch:

@@ -21,12 +21,14 @@ def class_probabilities(cues: Array) -> Array:
     """
     weights = load_weights()
     hidden = np.maximum(cues @ weights["first.weight"] + weights["first.bias"], 0)
+    zeros = np.zeros_like(hidden)  # NumPy compares with an array several times as fast as with 0
     for i, step in enumerate(DILATIONS):
         earlier, now, later = weights[f"layer{i}.weight"].swapaxes(0, 1)
-        change = hidden @ now + weights[f"layer{i}.bias"]
+        change = hidden @ now
+        change += weights[f"layer{i}.bias"]
         change[:, step:] += hidden[:, :-step] @ earlier
         change[:, :-step] += hidden[:, step:] @ later
-        hidden += np.maximum(change, 0)
+        hidden += np.maximum(change, zeros, out=change)
     return np.asarray(softmax(hidden @ weights["last.weight"] + weights["last.bias"]).mean(axis=0))
 
 

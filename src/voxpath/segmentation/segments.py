@@ -9,6 +9,7 @@ import numpy as np
 from voxpath.arrays import Array
 from voxpath.audio.sound import Sound, resample
 from voxpath.errors import AudioError
+from voxpath.features import voice
 from voxpath.features.cycles import runs
 from voxpath.parts import KINDS, Kind, Segment, Span
 from voxpath.segmentation.cues import HOP, PITCH_STRENGTH, RATE, cues_and_level
@@ -85,17 +86,17 @@ class Frames:
 
     def mean(self, segment: Segment) -> Array:
         """The probabilities of the kinds over the segment's sounding frames."""
-        return np.asarray(self.probabilities[self._sounding(segment)].mean(axis=0))
+        sounding = self.probabilities[self._sounding(segment)]
+        return np.asarray(sounding.sum(axis=0) / len(sounding))
 
     def has_pitch(self, segment: Segment) -> bool:
-        return bool(
-            np.mean(self.cues[self._sounding(segment), PITCH_STRENGTH] > 0) > _PITCHED_SHARE
-        )
+        pitched = self.cues[self._sounding(segment), PITCH_STRENGTH] > 0
+        return bool(np.count_nonzero(pitched) > _PITCHED_SHARE * len(pitched))
 
     def _sounding(self, segment: Segment) -> Array:
         within = self.slice(segment)
         floor = self.loudness_db(segment) - _AUDIBLE_DB
-        return np.asarray(within.start + np.flatnonzero(self.level_db[within] > floor))
+        return np.asarray(within.start + (self.level_db[within] > floor).nonzero()[0])
 
     def sureness(self, segment: Segment) -> float:
         """The probability of voice, also over any sound from which the segment does not stand out."""
@@ -108,13 +109,9 @@ class Frames:
 
 def segments_of(sound: Sound, spans: Sequence[Span] = ()) -> list[Segment]:
     """In order. Each of `spans`, if any are given, is a segment and nothing else is."""
-
-    def listened() -> Frames:
-        return Frames.of(resample(sound.samples, sound.rate, RATE))
-
     if not spans:
-        return find_segments(listened())
-    frames = None if all(span.kind for span in spans) else listened()
+        return find_segments(_listen(sound))
+    frames = None if all(span.kind for span in spans) else _listen(sound)
     segments = []
     for start_s, end_s, kind in spans:
         if start_s >= sound.seconds:
@@ -122,6 +119,13 @@ def segments_of(sound: Sound, spans: Sequence[Span] = ()) -> list[Segment]:
         segment = Segment(start_s, min(end_s, sound.seconds), kind or "other")
         segments += _by_its_sound(frames, segment) if frames and not kind else [segment]
     return segments
+
+
+def _listen(sound: Sound) -> Frames:
+    if sound.seconds < _SENTENCE_S and sound.rate > voice.RATE:
+        # So short a recording is mostly one task, which is then analysed at this rate anyway.
+        return Frames.of(resample(sound.centred(voice.RATE), voice.RATE, RATE))
+    return Frames.of(resample(sound.samples, sound.rate, RATE))
 
 
 def find_segments(frames: Frames) -> list[Segment]:
@@ -241,6 +245,9 @@ def _by_its_sound(frames: Frames, segment: Segment) -> list[Segment]:
 
 def _best_path(scores: Array) -> Array:
     """Viterbi search with one cost for any change of state."""
+    likeliest: Array = scores.argmax(axis=1)
+    if (likeliest == likeliest[0]).all():
+        return likeliest
     other = sustained = speech = 0.0
     steps = []
     for to_other, to_sustained, to_speech in scores.tolist():
