@@ -21,7 +21,9 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
-        with open(temporary, "xb", opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
+        with open(
+            temporary, "xb", opener=partial(os.open, mode=0o600 if private else 0o666)
+        ) as file:
             file.write(data)
         os.replace(temporary, path)
     except OSError as error:

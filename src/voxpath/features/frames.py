@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-from scipy import fft
+from scipy import fft, fftpack
 
 from voxpath.arrays import Array
 from voxpath.jit import jit_in_place
@@ -49,12 +49,11 @@ def spectrogram(signal: Array, window: Array, hop: int, size: int) -> Array:
 
 
 def power_spectra(signal: Array, starts: Array, window: Array, size: int) -> Array:
-    """|FFT|² of the frames at `starts`, less their means and windowed: (frames, size/2 + 1)."""
+    """|FFT|² of the frames at `starts`, less their means and windowed, for an even `size`."""
     frames = np.zeros((len(starts), size), np.float32)
     _fill_frames(_at_least(signal, len(window)), starts, window, frames)
-    spectra = fft.rfft(frames, overwrite_x=True)
-    power = np.empty(spectra.shape, np.float32)
-    _fill_power(spectra.ravel().view(np.float32), power.ravel())
+    power = np.empty((len(starts), size // 2 + 1), np.float32)
+    _fill_power(fftpack.rfft(frames, overwrite_x=True), power)  # `fft.rfft` cannot work in place
     return power
 
 
@@ -76,11 +75,14 @@ def _fill_frames(signal: Array, starts: Array, window: Array, frames: Array) -> 
 
 
 @jit_in_place
-def _fill_power(pairs: Array, power: Array) -> None:
-    """`pairs` are real and imaginary parts in turn."""
-    for k in range(len(power)):
-        real, imaginary = pairs[np.uint64(2 * k)], pairs[np.uint64(2 * k + 1)]
-        power[k] = real * real + imaginary * imaginary
+def _fill_power(packed: Array, power: Array) -> None:
+    """A row of `packed` has real and imaginary parts in turn, between two bins that are real."""
+    for t in range(len(power)):
+        row, out = packed[t], power[t]
+        out[0], out[-1] = row[0] * row[0], row[-1] * row[-1]
+        for k in range(1, len(out) - 1):
+            real, imaginary = row[np.uint64(2 * k - 1)], row[np.uint64(2 * k)]
+            out[np.uint64(k)] = real * real + imaginary * imaginary
 
 
 def decibels(power: Array, floor: float) -> Array:
