@@ -11,7 +11,17 @@ from pathlib import Path
 from tabulate import tabulate
 
 TIMES = ("speed", "scale", "commands", "interfaces", "app", "libraries")
-RESULTS = ("accuracy", "ratings", "experiments", "repeatability", "generated", "verdict")
+RESULTS = (
+    "accuracy",
+    "ratings",
+    "experiments",
+    "papers",
+    "sessions",
+    "agreement",
+    "repeatability",
+    "generated",
+    "verdict",
+)
 SUITES = (*TIMES, *RESULTS)
 SYNTHETIC = ("scale", "generated", "verdict")
 """These need no corpus."""
@@ -27,11 +37,13 @@ if __name__ == "__main__":
             sys.exit(lack)
         print(lack, file=sys.stderr)
         wanted = [name for name in names if name in SYNTHETIC] or SYNTHETIC
-    for variable in ("VOXPATH_CACHE", "MLFLOW_TRACKING_URI"):
-        os.environ.pop(variable, None)
+    os.environ.pop("MLFLOW_TRACKING_URI", None)
+    cache = os.environ.pop("VOXPATH_CACHE", "")
+    cache = cache and str(Path(cache).expanduser().resolve())
     os.environ["VOXPATH_DATA"] = str(data)
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     for name in wanted:
+        os.environ["VOXPATH_CACHE"] = cache if name in RESULTS else ""  # times start from nothing
         suite = import_module(f"benchmarks.{name}")
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             table = tabulate(list(suite.rows()), suite.HEADER, "github", disable_numparse=True)

@@ -1,6 +1,7 @@
 """The single runs that the manual quotes: other experiments, options, controls and validations."""
 
 import voxpath
+from voxpath.metrics import macro_auc
 
 HEADER = ("Run", "Method", "UAR [95%]", "AUC", "Matched AUC", "Further figures")
 RUNS = (
@@ -40,6 +41,11 @@ def rows():
     for run in RUNS:
         results = voxpath.train(*f"+experiment={run}".split())
         yield from _methods(run, results, CONDITIONS)
+        if run == "svd_and_voiced":
+            table = results.predictions["acoustic"]
+            table = table.where(table["corpus"] == "voiced")
+            area = macro_auc(table.y, table.probabilities)
+            yield run, "acoustic, VOICED's speakers", "", f"{area:.3f}", "", ""
         if "cv.repeats" in run:
             pair = next(row for row in results.comparison if row["method"] == "acoustic")
             lead = "{difference:.3f} [{low:.3f}, {high:.3f}]".format(**pair)

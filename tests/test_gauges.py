@@ -9,7 +9,7 @@ import soundfile
 
 import voxpath
 from tests.helpers import spliced, vowel, write_vowel
-from voxpath.features.voice import Analysis
+from voxpath.features.analysis import Analysis
 from voxpath.hearing.session import listen
 from voxpath.parts import Part
 from voxpath.reports.gauges import REPEATABILITY, Gauge

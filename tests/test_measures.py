@@ -15,6 +15,7 @@ from voxpath.audio.sound import Sound
 from voxpath.audio.synthesis import synthesise_vowel
 from voxpath.errors import AudioError, ConfigError
 from voxpath.features.acoustic import GROUPS, Acoustic, mel_filters
+from voxpath.features.analysis import Analysis
 from voxpath.features.attractor import Attractor, Chaos
 from voxpath.features.clinical import Clinical
 from voxpath.features.cycles import perturbation
@@ -23,7 +24,7 @@ from voxpath.features.lpc import Lpc
 from voxpath.features.measures import MEASURES
 from voxpath.features.peaks import refine_peak
 from voxpath.features.screening import Screen
-from voxpath.features.voice import Analysis, Voice
+from voxpath.features.voice import Voice
 
 
 @pytest.mark.parametrize("f0", [80, 110, 150, 200, 260, 330, 450])

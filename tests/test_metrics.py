@@ -11,7 +11,8 @@ from voxpath.features.frames import quantiles
 from voxpath.methods.base import Range
 from voxpath.methods.classical import Svm
 from voxpath.splits import shuffle_between_speakers, speaker_folds
-from voxpath.training.search import Search, run_search
+from voxpath.training.search import run_search
+from voxpath.training.settings import Search
 
 seeds = st.integers(0, 10**6)
 

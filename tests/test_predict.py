@@ -13,7 +13,7 @@ from tests.helpers import sentence, vowel, voxpath_cli
 from tests.unusable import unusable_sounds
 from voxpath.audio.sound import resample
 from voxpath.errors import ConfigError
-from voxpath.features.voice import Analysis
+from voxpath.features.analysis import Analysis
 from voxpath.hearing.session import hear
 from voxpath.hearing.take import Need
 from voxpath.parts import Part

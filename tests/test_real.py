@@ -1,20 +1,17 @@
 """On the recordings in VOXPATH_DATA. The floors suit the subset that docs/results.md describes."""
 
 import numpy as np
-import parselmouth
 import pytest
 import soundfile
-from scipy.stats import spearmanr
 from src.fit_segmenter.clips import pvqd_sessions
 
 import voxpath
-from tests import praat
 from tests.helpers import egg, encode, read_csv, spliced, train_own, voxpath_cli
+from tests.real import CHANGES, agreement_with_praat, moves, recordings
 from tests.unusable import RATE, unusable_sounds
 from voxpath.audio import effects
 from voxpath.audio.read import read
 from voxpath.audio.sound import resample
-from voxpath.corpora.svd import Svd
 from voxpath.corpora.voiced import Voiced
 from voxpath.evaluation.results import read_results
 from voxpath.features.fingerprint import Fingerprint, same_recordings
@@ -49,32 +46,13 @@ def binary(trained):
     return trained("svd_binary", "method=[acoustic,cgan_ifcm]", ONE_HEAD)
 
 
-def recordings(utterance):
-    visits = [visit for visit in Svd().list_visits([utterance]).visits if visit.recordings]
-    return [visit.recordings[utterance] for visit in visits], np.array(
-        [not v.diagnoses for v in visits]
-    )
-
-
 def test_voiced_has_the_documented_classes():
     labels = [visit.diagnoses for visit in Voiced().list_visits(["a_n"]).visits]
     assert sorted(map(labels.count, set(labels))) == [38, 41, 57, 72]
 
 
 def test_measures_agree_with_praat():
-    files, healthy = (each[::3] for each in recordings("a_n"))
-    sounds = [
-        parselmouth.Sound(sound.samples.astype(float), sound.rate) for sound in map(read, files)
-    ]
-    names = ["f0_hz", "jitter_local_pct", "shimmer_local_db", "hnr_db", "cpps_db"]
-    ours = np.array(
-        [[result[name] for name in names] for result in voxpath.measure_many(files)], float
-    )
-    theirs = np.array([[*praat.periodicity(sound), praat.hnr(sound)] for sound in sounds])
-    f0 = np.mean(np.abs(ours[healthy, 0] / theirs[healthy, 0] - 1) < 0.02)
-    ranks = [spearmanr(ours[:, i], theirs[:, i], nan_policy="omit")[0] for i in (1, 2, 3)]
-    cpps = spearmanr(ours[::4, 4], [praat.cpps(sound) for sound in sounds[::4]])[0]
-    print("agreement", len(files), np.round([f0, *ranks, cpps], 3))
+    f0, ranks, cpps = agreement_with_praat()
     assert f0 >= 0.95 and min(ranks) >= 0.9 and cpps >= 0.95
 
 
@@ -103,31 +81,11 @@ def test_training_on_one_corpus_and_testing_on_the_other(trained):
     assert card.analysis.rate_limit < 8000
 
 
-CHANGES = {
-    "20 dB less": lambda x, rate: (x / 10, rate, "PCM_16"),
-    "44.1 kHz": lambda x, rate: (resample(x, rate, 44_100) * 0.9, 44_100, "PCM_16"),
-    "48 kHz, 24 bit": lambda x, rate: (resample(x, rate, 48_000) * 0.9, 48_000, "PCM_24"),
-    "float, stereo": lambda x, rate: (np.column_stack([x, 0.8 * x]), rate, "FLOAT"),
-    "silence": lambda x, rate: (np.pad(x, rate), rate, "PCM_16"),
-    "room noise": lambda x, rate: (
-        np.insert(np.random.default_rng(0).normal(0, 1e-4, 2 * rate), rate, x),
-        rate,
-        "PCM_16",
-    ),
-}
-
-
 @pytest.mark.parametrize("method", ["acoustic", "cgan_ifcm"])
 @pytest.mark.parametrize("change", CHANGES)
 def test_the_answer_does_not_depend_on_the_file(binary, method, change):
-    model, moves = voxpath.load_model(binary.folder / method), []
-    for file in recordings("a_n")[0][3::10]:
-        soundfile.write("changed.wav", *CHANGES[change](*soundfile.read(file)))
-        before, after = (model.predict(each)["probabilities"] for each in (file, "changed.wav"))
-        if before:
-            moves.append(abs(before["healthy"] - after["healthy"]) if after else 1)
-    print(method, change, np.percentile(moves, [50, 95]))
-    assert np.median(moves) < 0.03 and np.percentile(moves, 95) < 0.10
+    moved = moves(voxpath.load_model(binary.folder / method), change)
+    assert np.median(moved) < 0.03 and np.percentile(moved, 95) < 0.10
 
 
 def test_refusals(binary):
@@ -213,7 +171,7 @@ def test_sounds_that_are_no_voice_are_refused(corpora, binary):
 
 
 def test_real_vowels_keep_their_answer_in_a_session_and_beside_an_egg(binary):
-    model, moves = voxpath.load_model(binary.folder / "acoustic"), []
+    model, moved = voxpath.load_model(binary.folder / "acoustic"), []
     for file, phrase in zip(recordings("a_n")[0][::25], recordings("phrase")[0], strict=False):
         (a, rate), (speech, _) = soundfile.read(file), soundfile.read(phrase)
         contact = egg(voxpath.measure(file)["f0_hz"] or 150, len(a), rate)
@@ -221,8 +179,8 @@ def test_real_vowels_keep_their_answer_in_a_session_and_beside_an_egg(binary):
         for changed in (spliced(speech, a, a, rate=rate), np.column_stack([contact, a / 3])):
             after = model.predict(changed, rate=rate)
             assert after["head"] or "--channel" in after["reason"]
-            moves.append(abs(after["probabilities"]["healthy"] - alone) if after["head"] else 1)
-    assert np.percentile(moves, 90) < 0.03
+            moved.append(abs(after["probabilities"]["healthy"] - alone) if after["head"] else 1)
+    assert np.percentile(moved, 90) < 0.03
 
 
 def test_ready_takes_healthy_vowels_from_peoples_own_devices(corpora):
@@ -231,7 +189,6 @@ def test_ready_takes_healthy_vowels_from_peoples_own_devices(corpora):
     results = voxpath.load_model("ready").predict_many([corpora / "coswara/vowel-a"])
     decisions = np.array([result["decision"] for result in results])
     share = {name: np.mean(decisions == name) for name in ("refused", "pathological", "healthy")}
-    print("Coswara", len(decisions), share)
     assert share["refused"] <= 0.1 and share["pathological"] <= 0.2 and share["healthy"] >= 0.3
 
 

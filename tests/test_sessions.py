@@ -1,5 +1,6 @@
 """Whole sessions, made of synthetic voices."""
 
+import itertools
 import json
 from pathlib import Path
 
@@ -30,7 +31,7 @@ from voxpath.audio.sound import resample
 from voxpath.errors import AudioError, ConfigError, CorpusError
 from voxpath.parts import Part, task_named
 from voxpath.segmentation.cues import RATE as CUE_RATE
-from voxpath.segmentation.segments import Frames, find_segments
+from voxpath.segmentation.segments import _SWITCH_COST, Frames, _best_path, find_segments
 
 RATE = 16_000
 A, SPEECH = vowel(seconds=1.5), sentence()
@@ -281,3 +282,15 @@ def test_the_patient_page_lists_the_segments(model):
     soundfile.write("s.wav", spliced(BEEP, A), RATE)
     voxpath.report(model, ["s.wav"], "p.html")
     assert "/a/ from 1.9 to 3.4 s" in Path("p.html").read_text()
+
+
+@given(st.lists(st.tuples(*[st.floats(-12, 0)] * 3), min_size=1, max_size=6))
+def test_the_path_through_the_frames_is_the_best_of_all(frames):
+    scores = np.array(frames)
+
+    def total(path):
+        switches = np.count_nonzero(np.diff(path))
+        return scores[np.arange(len(path)), path].sum() - _SWITCH_COST * switches
+
+    best = max(map(total, map(np.array, itertools.product(range(3), repeat=len(scores)))))
+    assert total(_best_path(scores)) == pytest.approx(best)

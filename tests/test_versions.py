@@ -18,12 +18,14 @@ from tests.helpers import ROOT, SMALL, run
 from voxpath.audio.read import read
 from voxpath.cache import Cache
 from voxpath.errors import ConfigError, ModelError
+from voxpath.experiment import workers
 from voxpath.features import acoustic, extractor
+from voxpath.features.analysis import Analysis
 from voxpath.features.clinical import Clinical
 from voxpath.features.embedding import Embedding
 from voxpath.features.lpc import Lpc
 from voxpath.features.screening import Screen
-from voxpath.features.voice import Analysis, Voice
+from voxpath.features.voice import Voice
 from voxpath.hearing import cached
 from voxpath.hearing.cached import Request
 from voxpath.hearing.session import SessionExtractor, hear, listen
@@ -113,6 +115,15 @@ def test_an_encoder_that_is_only_partly_in_the_cache_is_completed(monkeypatch):
     monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda *_, **__: whole)
     expected = Embedding(str(whole)).pinned().config_fingerprint
     assert Embedding("some/encoder").pinned().config_fingerprint == expected
+
+
+def test_workers_leave_downloads_and_bad_settings_to_the_run(monkeypatch):
+    asked = []
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda name, **_: asked.append(name))
+    workers._load_libraries(
+        [{"kind": "ridge", "encoder": {"model": "some/encoder"}}, {"kind": "?"}]
+    )
+    assert not asked
 
 
 @pytest.mark.parametrize("library", ["soxr", "scipy", "av", "transformers", "imbalanced-learn"])

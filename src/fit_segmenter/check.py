@@ -11,8 +11,9 @@ import voxpath
 from voxpath.audio.read import read
 from voxpath.corpora.svd import Svd
 from voxpath.corpora.voiced import Voiced
+from voxpath.features.analysis import Analysis
 from voxpath.features.clinical import Clinical
-from voxpath.features.voice import Analysis, Voice
+from voxpath.features.voice import Voice
 from voxpath.hearing.session import hear
 from voxpath.hearing.take import Need
 from voxpath.parts import Part

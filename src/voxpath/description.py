@@ -9,8 +9,8 @@ from typing import Any
 from voxpath.audio.find import find_recordings
 from voxpath.errors import ConfigError
 from voxpath.features.acoustic import Acoustic
+from voxpath.features.analysis import Analysis
 from voxpath.features.clinical import MODEL_MEASURES
-from voxpath.features.voice import Analysis
 from voxpath.hearing.session import hear
 from voxpath.hearing.take import Need
 from voxpath.parallel import map_files

@@ -11,10 +11,11 @@ from voxpath import __version__
 from voxpath.audio.find import find_recordings
 from voxpath.audio.read import Source, name_of
 from voxpath.errors import AudioError, ConfigError
+from voxpath.features.analysis import Analysis
 from voxpath.features.cepstrum import CPPS_RATE, CPPS_SETTINGS
 from voxpath.features.clinical import Clinical
 from voxpath.features.measures import MEASURES, why_missing
-from voxpath.features.voice import RATE, Analysis
+from voxpath.features.voice import RATE
 from voxpath.hearing.indices import INDICES, compute_indices
 from voxpath.hearing.session import Session, failed, listen
 from voxpath.hearing.take import Take

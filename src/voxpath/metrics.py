@@ -5,6 +5,7 @@ would add seconds (`make bench ARGS=libraries`), so they serve as the tests' ref
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -134,13 +135,17 @@ def matched_aucs(
 def bootstrap_weights(speakers: Array, seed: int) -> Array:
     """How often each row is drawn when speakers are resampled, shape (draws, rows)."""
     _, speaker = np.unique(speakers, return_inverse=True)
-    count = speaker.max() + 1
+    return _draw_counts(int(speaker.max()) + 1, seed).take(speaker, axis=1).astype(np.float32)
+
+
+@lru_cache(maxsize=1)
+def _draw_counts(speakers: int, seed: int) -> Array:
+    """Every method of a run gets the same draws."""
     random = np.random.default_rng([seed, 2])
-    draws = (
-        np.bincount(random.integers(count, size=count), minlength=count)
-        for _ in range(BOOTSTRAP_DRAWS)
-    )
-    return np.array([draw[speaker] for draw in draws], np.float32)
+    counts = np.empty((BOOTSTRAP_DRAWS, speakers), np.uint16)
+    for row in counts:
+        row[:] = np.bincount(random.integers(speakers, size=speakers), minlength=speakers)
+    return counts
 
 
 def interval(values: Array) -> tuple[float, float]:

@@ -17,6 +17,8 @@ T = TypeVar("T")
 _MANY_FILES = 400
 """From here on, worker processes earn back the second that they take to start."""
 _FILES_PER_JOB = 50
+_NICENESS = 3
+"""Half the parent's claim on a core. All wait for the parent's steps, and one worker can relieve another."""
 GC_THRESHOLDS = (1_000_000, 5, 20)
 """More objects than a run's imports make. With the defaults, collecting takes a third of their time."""
 
@@ -26,8 +28,6 @@ def workers(jobs: int, dask_scheduler: str | None = None) -> Iterator[None]:
     """Choose where `run_jobs` runs. `jobs` of -1 means every core."""
     import joblib
 
-    # joblib replaces a worker that has grown, and nothing is lost.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     with ExitStack() as stack:
         if dask_scheduler:
             stack.enter_context(_dask_client(dask_scheduler))
@@ -126,6 +126,7 @@ def _on_one_thread(function: Callable[..., T], *arguments: Any) -> T:
 def _follow(parent: int) -> None:
     """In a worker: leave Ctrl-C to the parent, and exit if the parent is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(_NICENESS)
     gc.set_threshold(*GC_THRESHOLDS)
     atexit.register(gc.freeze)  # spares the collection at exit, for which the parent would wait
 

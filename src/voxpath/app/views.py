@@ -13,7 +13,8 @@ from msgspec import Meta
 from voxpath.audio.sound import MAX_BYTES, resample
 from voxpath.detector.predict import Detector, Options
 from voxpath.errors import AudioError, ConfigError
-from voxpath.features.voice import RATE, Analysis
+from voxpath.features.analysis import Analysis
+from voxpath.features.voice import RATE
 from voxpath.hearing.session import listen
 from voxpath.parts import Part
 from voxpath.reports.assessment import Recording, assess

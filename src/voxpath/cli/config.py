@@ -25,6 +25,7 @@ from yaml import YAMLError
 from voxpath.cli import sweep
 from voxpath.errors import ConfigError, VoxpathError
 from voxpath.experiment.settings import Experiment
+from voxpath.experiment.workers import workers_for
 from voxpath.plugins import CORPORA, METHODS, entry_points
 from voxpath.settings import parse
 
@@ -142,9 +143,10 @@ def show(results: "Results") -> None:
 
 
 def _run(settings: Experiment, overrides: Sequence[str]) -> "Results":
-    from voxpath.experiment.run import run_experiment
+    with workers_for(settings):
+        from voxpath.experiment.run import run_experiment
 
-    return run_experiment(settings, _label(overrides)[:120] or settings.name)
+        return run_experiment(settings, _label(overrides)[:120] or settings.name)
 
 
 def _label(overrides: Sequence[str]) -> str:

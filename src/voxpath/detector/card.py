@@ -9,9 +9,9 @@ from msgspec import Meta
 from voxpath.arrays import Array
 from voxpath.decision.policy import Policy
 from voxpath.detector.heads import Head
+from voxpath.features.analysis import Analysis
 from voxpath.features.clinical import measure_columns
 from voxpath.features.measures import HEADLINE
-from voxpath.features.voice import Analysis
 from voxpath.hearing.take import Need
 from voxpath.settings import Settings
 from voxpath.visits import AGE_BANDS, CAPE_V_TOP, SEX_CODES

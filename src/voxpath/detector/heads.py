@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from voxpath.audio.conditions import Condition
 from voxpath.features.acoustic import WIDE_HZ
+from voxpath.features.analysis import Analysis
 from voxpath.features.variants import TELEPHONE_HZ, Variant
-from voxpath.features.voice import Analysis
 from voxpath.hearing.take import Need
 from voxpath.methods.base import Method
 from voxpath.settings import Settings

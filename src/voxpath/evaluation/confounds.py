@@ -10,8 +10,8 @@ import numpy as np
 
 from voxpath.arrays import Array, Arrays, scored_classes
 from voxpath.evaluation.dataset import Dataset
+from voxpath.features.analysis import MIN_RATE_LIMIT
 from voxpath.features.form import BAND_HZ, Form
-from voxpath.features.voice import MIN_RATE_LIMIT
 
 _UNCOMPRESSED = "uncompressed"
 _TRACES = "with traces of earlier compression"

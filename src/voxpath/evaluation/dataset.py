@@ -12,9 +12,9 @@ from voxpath.corpora.task import Task
 from voxpath.decision.policy import Policy
 from voxpath.detector.targets import Classes, Ratings, Target
 from voxpath.errors import CorpusError
+from voxpath.features.analysis import Analysis
 from voxpath.features.extractor import Extractor
 from voxpath.features.variants import Variant, varied
-from voxpath.features.voice import Analysis
 from voxpath.hearing.cached import Request
 from voxpath.hearing.take import Need
 from voxpath.methods.base import Rows

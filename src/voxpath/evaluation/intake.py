@@ -13,12 +13,13 @@ from voxpath.errors import AudioError
 from voxpath.evaluation.dataset import Dataset
 from voxpath.evaluation.tasks import settle_tasks
 from voxpath.features.acoustic import Acoustic
+from voxpath.features.analysis import MIN_RATE_LIMIT, Analysis
 from voxpath.features.clinical import Clinical
 from voxpath.features.extractor import Extractor
 from voxpath.features.fingerprint import Fingerprint, same_recordings
 from voxpath.features.form import Form
 from voxpath.features.screening import Profile
-from voxpath.features.voice import MAX_RATE, MIN_RATE_LIMIT, Analysis
+from voxpath.features.voice import MAX_RATE
 from voxpath.hearing.cached import Request, contents_of, hear_all
 from voxpath.hearing.files import FeatureFiles
 from voxpath.hearing.take import Need, Take

@@ -25,7 +25,8 @@ from voxpath.methods.lpc import LpcDiscriminant
 from voxpath.models.discriminant import discriminants, fit_discriminants
 from voxpath.models.prototypes import nearest_scores, select_prototypes
 from voxpath.parallel import run_jobs
-from voxpath.training.train import Recipe, pose
+from voxpath.training.settings import Recipe
+from voxpath.training.train import pose
 
 _GRID = list(itertools.product(range(3, 11), *[(2.0, 2.1, 2.2, 2.3, 2.4)] * 2))
 _HMM_GRID = list(itertools.product((5, 7, 10), (3, 5), (64, 128, 256)))

@@ -19,7 +19,8 @@ from voxpath.evaluation.predictions import Predictions
 from voxpath.evaluation.variants import tested_conditions, training_variants
 from voxpath.methods.base import Method, Rows
 from voxpath.parallel import run_jobs
-from voxpath.training.train import Recipe, restore, train
+from voxpath.training.settings import Recipe
+from voxpath.training.train import restore, train
 from voxpath.versions import code_digest
 
 CLEAN, SITE_OUT = "clean", "site_out"

@@ -12,13 +12,14 @@ from voxpath.arrays import Array
 from voxpath.cache import Cache
 from voxpath.errors import CorpusError
 from voxpath.evaluation.dataset import Dataset
-from voxpath.evaluation.folds import CrossValidation, Plan, plan_folds, require_speakers, strata
+from voxpath.evaluation.folds import Plan, plan_folds, require_speakers, strata
 from voxpath.evaluation.outer import HeadOutcome, Outcome, cross_validate
 from voxpath.evaluation.predictions import Predictions
 from voxpath.evaluation.ratings import main_errors
+from voxpath.evaluation.settings import CrossValidation
 from voxpath.methods.base import Method
 from voxpath.splits import speaker_folds
-from voxpath.training.train import Recipe
+from voxpath.training.settings import Recipe
 
 _PARTS = 4
 """The learning curve trains on one, two and three of these parts of the training speakers."""

@@ -4,9 +4,9 @@ from msgspec.structs import replace
 
 from voxpath.audio.conditions import TESTED, Condition
 from voxpath.detector.heads import Head, bands_of
+from voxpath.features.analysis import Analysis
 from voxpath.features.extractor import Extractor
 from voxpath.features.variants import Variant, varied
-from voxpath.features.voice import Analysis
 from voxpath.methods.base import Method
 
 _MANY_COPIES, _FEW_COPIES = 4, 1

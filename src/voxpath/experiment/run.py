@@ -5,9 +5,8 @@ import functools
 import sys
 import textwrap
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -26,14 +25,7 @@ from voxpath.experiment.publish import as_json, check_output, published
 from voxpath.experiment.settings import Experiment
 from voxpath.experiment.setup import Setup, set_up
 from voxpath.experiment.summary import results_of
-from voxpath.features.frames import hann, spectrogram
 from voxpath.hearing.files import FeatureFiles
-from voxpath.methods.base import Method
-from voxpath.parallel import warming, workers
-from voxpath.reports.canvas import render
-
-if TYPE_CHECKING:
-    from voxpath.tracking.run import Run
 
 
 class Findings(NamedTuple):
@@ -69,12 +61,10 @@ def conduct(setup: Setup, label: str, work: Callable[[], Findings]) -> Results:
     if any(corpus.synthetic for corpus in setup.corpus.members()):
         marks.append("synthetic")
 
-    trained = [] if settings.validation else list(setup.methods.values())
-    with (
-        workers(settings.jobs, settings.dask_scheduler),
-        warming(functools.partial(_load_libraries, trained)),
-        _tracked(settings, " ".join([*marks, label]), private=private) as run,
-    ):
+    from voxpath.tracking.run import tracked  # takes seconds, so bad settings are reported first
+
+    name = " ".join([*marks, label])
+    with tracked(settings.tracking.uri, settings.name, name, private=private) as run:
         found = work()
         results = results_of(setup, found.dataset, found.outcomes, found.leaks)
         files = run_files(results, setup, found.outcomes, found.dataset, found.plan, found.model)
@@ -88,20 +78,6 @@ def conduct(setup: Setup, label: str, work: Callable[[], Findings]) -> Results:
                 advice = f"The results are safe in {out}. Run again to log them."
                 raise TrackingError(f"{error}\n{advice}") from error
         return dataclasses.replace(results, url=run.url)
-
-
-def _tracked(settings: Experiment, name: str, *, private: bool) -> AbstractContextManager["Run"]:
-    from voxpath.tracking.run import tracked  # takes seconds, in which the workers start
-
-    return tracked(settings.tracking.uri, settings.name, name, private=private)
-
-
-def _load_libraries(methods: list[Method]) -> None:
-    """Theirs; and whatever they are, a worker will draw figures and run compiled loops."""
-    for method in methods:
-        method.load_libraries()
-    render(lambda figure: None)
-    spectrogram(np.zeros(4, np.float32), hann(4), 4, 4)
 
 
 def _cross_validate(setup: Setup, features: FeatureFiles | None) -> Findings:

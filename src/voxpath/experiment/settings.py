@@ -1,4 +1,7 @@
-"""The settings of a run, as Hydra composes them."""
+"""The settings of a run, as Hydra composes them.
+
+This module imports little, so that workers can be started before the rest is loaded.
+"""
 
 from typing import Annotated, Any, Literal
 
@@ -6,11 +9,10 @@ from msgspec import Meta
 
 from voxpath.corpora.task import Task
 from voxpath.decision.policy import Policy
-from voxpath.evaluation.folds import CrossValidation
-from voxpath.features.voice import Analysis
+from voxpath.evaluation.settings import CrossValidation
+from voxpath.features.analysis import Analysis
 from voxpath.settings import Settings
-from voxpath.training.search import Search
-from voxpath.training.train import Recipe
+from voxpath.training.settings import Recipe, Search
 
 Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 

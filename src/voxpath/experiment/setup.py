@@ -21,8 +21,8 @@ from voxpath.evaluation.folds import plan_folds
 from voxpath.evaluation.intake import admit
 from voxpath.evaluation.variants import extractors_of, with_copies_for
 from voxpath.experiment.settings import Experiment
+from voxpath.features.analysis import Analysis
 from voxpath.features.extractor import Extractor
-from voxpath.features.voice import Analysis
 from voxpath.hearing.files import FeatureFiles
 from voxpath.methods.base import FeatureTable, Method
 from voxpath.settings import parse_kind

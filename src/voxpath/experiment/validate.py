@@ -20,13 +20,15 @@ from voxpath.errors import CorpusError
 from voxpath.evaluation.audit import BASELINE
 from voxpath.evaluation.dataset import Dataset, select
 from voxpath.evaluation.external import MIN_SPEAKERS, External, Judged, judge_all, without_refused
-from voxpath.evaluation.folds import CrossValidation, plan_folds, require_speakers, speaker_counts
+from voxpath.evaluation.folds import plan_folds, require_speakers, speaker_counts
 from voxpath.evaluation.outer import Outcome, cross_validate
 from voxpath.evaluation.results import ADAPTED, Results
+from voxpath.evaluation.settings import CrossValidation
 from voxpath.experiment.models import healthy_ratings, validated_heads
 from voxpath.experiment.run import Findings, check_room, conduct
 from voxpath.experiment.settings import Experiment, Validation
 from voxpath.experiment.setup import Setup
+from voxpath.experiment.workers import workers_for
 from voxpath.methods.base import Method
 from voxpath.methods.classical import Demographics
 from voxpath.settings import parse_kind
@@ -59,7 +61,8 @@ def run_validation(model: Detector, settings: Experiment, job: Validation) -> Re
         methods[BASELINE] = Demographics()
     setup = Setup(settings, corpus, dataset, methods)
     work = functools.partial(_validate, model, name, setup, job)
-    return conduct(setup, f"validate {card.experiment}/{name}", work)
+    with workers_for(setup.settings):
+        return conduct(setup, f"validate {card.experiment}/{name}", work)
 
 
 def _usual_names(card: Card) -> list[str]:

@@ -54,6 +54,10 @@ class Embedding(Extractor, frozen=True):
             self, model=model, precision=precision, fingerprint=weights, config_fingerprint=config
         )
 
+    def at_hand(self) -> bool:
+        """Whether it can be loaded without a download."""
+        return _local_folder(self.model) is not None
+
     def load(self) -> "_Encoder":
         """Once in each process."""
         with _LOADING:
@@ -135,22 +139,37 @@ def _load(settings: Embedding) -> _Encoder:
         ) from error
 
 
-def _locate(model: str) -> Path:
-    """The encoder's folder."""
+def _hub() -> Any:
     try:
         import huggingface_hub
         import transformers  # noqa: F401
     except ImportError as error:
         raise ConfigError("the embedding method needs the `embedding` extra of voxpath") from error
-    folder = Path(model)
-    if not folder.is_dir():
+    return huggingface_hub
+
+
+def _local_folder(model: str) -> Path | None:
+    """None if the encoder is neither a folder nor in the Hub's cache."""
+    if Path(model).is_dir():
+        return Path(model)
+    try:
+        cached = _hub().try_to_load_from_cache(model, "model.safetensors")
+    except ValueError as error:
+        raise ConfigError(
+            f"{model} is not a folder and could not be downloaded: {error}"
+        ) from error
+    # Another program may have fetched the weights without all their settings.
+    whole = isinstance(cached, str) and all(Path(cached).with_name(n).exists() for n in _CONFIGS)
+    return Path(cached).parent if whole else None
+
+
+def _locate(model: str) -> Path:
+    """The encoder's folder, downloaded if need be."""
+    hub, folder = _hub(), _local_folder(model)
+    if folder is None:
+        print(f"Downloading the encoder {model} from Hugging Face", file=sys.stderr)
         try:
-            cached = huggingface_hub.try_to_load_from_cache(model, "model.safetensors")
-            folder = Path(cached).parent if isinstance(cached, str) else folder
-            # Another program may have fetched the weights without all their settings.
-            if not all((folder / name).exists() for name in _CONFIGS):
-                print(f"Downloading the encoder {model} from Hugging Face", file=sys.stderr)
-                folder = Path(huggingface_hub.snapshot_download(model, allow_patterns=_FILES))
+            folder = Path(hub.snapshot_download(model, allow_patterns=_FILES))
         except Exception as error:  # the Hub client's errors share no base class
             raise ConfigError(
                 f"{model} is not a folder and could not be downloaded: {error}"

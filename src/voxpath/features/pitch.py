@@ -146,9 +146,10 @@ def _best_path(gains: Array, octaves: Array, cost_scale: float) -> Array:
     """Viterbi search that charges for octave jumps and for switching voicing on or off."""
     totals, back = gains.copy(), np.zeros(gains.shape, np.int64)
     _add_best_predecessors(totals, octaves, cost_scale, back)
-    path = np.full(len(totals), totals[-1].argmax())
-    _trace_back(back, path)
-    return path
+    path = [int(totals[-1].argmax())]
+    for t in range(len(totals) - 1, 0, -1):
+        path.append(back.item(t, path[-1]))
+    return np.array(path[::-1])
 
 
 @jit_in_place
@@ -167,9 +168,3 @@ def _add_best_predecessors(totals: Array, octaves: Array, cost_scale: float, bac
                 if totals[t - 1, i] - cost_scale * cost > best:
                     best, back[t, j] = totals[t - 1, i] - cost_scale * cost, i
             totals[t, j] += best
-
-
-@jit_in_place
-def _trace_back(back: Array, path: Array) -> None:
-    for t in range(len(path) - 1, 0, -1):
-        path[t - 1] = back[t, path[t]]

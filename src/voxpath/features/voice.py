@@ -3,25 +3,21 @@
 import math
 from collections.abc import Callable
 from functools import cache, cached_property
-from typing import Annotated
 
 import numpy as np
-from msgspec import Meta
 
 from voxpath.arrays import Array
 from voxpath.audio.sound import Sound, resample
 from voxpath.errors import AudioError
 from voxpath.features import cepstrum
+from voxpath.features.analysis import Analysis
 from voxpath.features.cycles import Cycles, find_cycles, runs
 from voxpath.features.frames import frame, hann, margin, spectrogram
 from voxpath.features.pitch import Pitch, track_pitch
-from voxpath.settings import Settings
 
 RATE = 16_000
 MAX_RATE = 25_000
 """No extractor works above this rate."""
-MIN_RATE_LIMIT = 6000
-"""Hz. A narrower band would lose the second formant."""
 MIN_SECONDS = 0.12
 """A shorter sound is a click, and fills no frame of the cepstrum."""
 NOISE_BANDS_HZ = np.array([60, 500, 1000, 2000, 3000, 4000, 5500, 7200])
@@ -43,23 +39,6 @@ _ABOVE_BACKGROUND = 4
 """In power: 6 dB, beyond the background's own ups and downs."""
 _SILENT = 1e-12
 """In power: digital silence, apart from rounding."""
-_MIN_PITCH_RANGE = 1.5
-"""Ceiling over floor: a fifth. Even a held vowel can leave a narrower range."""
-
-
-class Analysis(Settings, frozen=True):
-    """How every extractor hears a recording."""
-
-    f0_floor_hz: Annotated[float, Meta(ge=40, le=300)] = 75.0
-    f0_ceiling_hz: Annotated[float, Meta(le=1200)] = 600.0
-    rate_limit: Annotated[int, Meta(ge=MIN_RATE_LIMIT)] | None = None
-    """Discard what a recording at this rate could not hold, so that all equipment sounds alike."""
-    seconds: Annotated[float, Meta(ge=0.5)] | None = None
-    """Keep only this much of the middle of the phonation."""
-
-    def __post_init__(self) -> None:
-        if self.f0_ceiling_hz < _MIN_PITCH_RANGE * self.f0_floor_hz:
-            raise ValueError(f"f0_ceiling_hz must be at least {_MIN_PITCH_RANGE} times f0_floor_hz")
 
 
 class Voice:

@@ -8,9 +8,9 @@ from voxpath.arrays import Arrays, nest, parts
 from voxpath.audio.read import content_hash
 from voxpath.cache import Cache, digest
 from voxpath.errors import AudioError
+from voxpath.features.analysis import Analysis
 from voxpath.features.extractor import Extractor
 from voxpath.features.screening import Screen
-from voxpath.features.voice import Analysis
 from voxpath.hearing.files import FeatureFiles
 from voxpath.hearing.session import hear
 from voxpath.hearing.take import Take

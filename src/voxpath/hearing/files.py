@@ -8,8 +8,8 @@ import safetensors.numpy
 from voxpath.arrays import Arrays, nest, parts
 from voxpath.cache import digest, to_bytes
 from voxpath.errors import ConfigError
+from voxpath.features.analysis import Analysis
 from voxpath.features.extractor import Extractor
-from voxpath.features.voice import Analysis
 
 _SUFFIX = ".safetensors"
 

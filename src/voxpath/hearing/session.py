@@ -12,10 +12,11 @@ from voxpath.audio.conditions import Harm
 from voxpath.audio.read import Source, name_of, read
 from voxpath.audio.sound import Sound
 from voxpath.errors import AudioError
+from voxpath.features.analysis import Analysis
 from voxpath.features.extractor import Extractor
 from voxpath.features.screening import HEAVY_CLIPPING, Profile, Screen, clipped_share, profile
 from voxpath.features.variants import Varied, seed_of, vary
-from voxpath.features.voice import Analysis, Voice
+from voxpath.features.voice import Voice
 from voxpath.hearing.take import MIN_SPEECH_SECONDS, Take, describe
 from voxpath.parts import Kind, Part, Segment, VoiceTask, kind_for
 from voxpath.segmentation.channels import pick_microphone

@@ -79,8 +79,8 @@ class Ridge(Method, frozen=True, tag="ridge"):
         return ("frames",) if _POOLED in self.leave_out else ()
 
     def load_libraries(self) -> None:
-        if self.encoder:
-            self.encoder.load()
+        if self.encoder and self.encoder.at_hand():
+            self.encoder.pinned().load()
 
     def hears_age(self) -> bool:
         return self.use_age

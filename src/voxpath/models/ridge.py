@@ -98,27 +98,36 @@ def solve(
 
 
 def _penalised(gram: Array, right: Array, penalty: float) -> Array:
-    from scipy.linalg import cho_factor, cho_solve
+    from scipy.linalg import cho_solve
 
     # Single precision leaves errors of about this size, which must not outweigh the penalty.
-    gram[np.diag_indices_from(gram)] += penalty + 1e-6 * gram.trace()
-    factor = cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
-    return np.asarray(cho_solve(factor, right, check_finite=False))
+    root = _cholesky(gram, penalty + 1e-6 * gram.trace())
+    return np.asarray(cho_solve((root, True), right, check_finite=False))
+
+
+def _cholesky(gram: Array, penalty: float) -> Array:
+    """Of `gram`, which it overwrites, with `penalty` on the diagonal. The lower triangle counts."""
+    from scipy.linalg import cho_factor
+
+    gram[np.diag_indices_from(gram)] += penalty
+    return np.asarray(cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)[0])
 
 
 def likeliest_penalty(rows: Array, targets: Array, weights: Array) -> float:
     """Ridge is a Gaussian process whose noise is the penalty; maximise its marginal likelihood."""
+    from scipy.linalg import solve_triangular
+
     scaled, wanted, _, _ = _centred(rows, targets, weights)
-    if len(scaled) < scaled.shape[1]:
-        spectrum, basis = np.linalg.eigh(scaled @ scaled.T)
-        explained = ((basis.T @ wanted) ** 2).sum(axis=1) * spectrum
-    else:
-        spectrum, basis = np.linalg.eigh(scaled.T @ scaled)
-        explained = ((basis.T @ (scaled.T @ wanted)) ** 2).sum(axis=1)
-    variances = np.maximum(spectrum, 0) + _PENALTIES[:, None]
-    left = np.maximum(np.sum(wanted**2) - (explained / variances).sum(axis=1), 1e-12)
-    complexity = np.log(variances / _PENALTIES[:, None]).sum(axis=1)
-    return float(_PENALTIES[np.argmin((np.count_nonzero(weights) - 1) * np.log(left) + complexity)])
+    few_rows = len(scaled) < scaled.shape[1]
+    gram = scaled @ scaled.T if few_rows else scaled.T @ scaled
+    right, costs = wanted if few_rows else scaled.T @ wanted, []
+    for penalty in _PENALTIES.tolist():
+        root = _cholesky(gram.copy(), penalty)
+        fitted = float(np.sum(solve_triangular(root, right, lower=True, check_finite=False) ** 2))
+        left = penalty * fitted if few_rows else float(np.sum(wanted**2)) - fitted
+        complexity = np.log(root.diagonal() ** 2 / penalty).sum(dtype=float)
+        costs.append((np.count_nonzero(weights) - 1) * np.log(max(left, 1e-12)) + complexity)
+    return float(_PENALTIES[np.argmin(costs)])
 
 
 def _centred(rows: Array, targets: Array, weights: Array) -> tuple[Array, Array, Array, Array]:

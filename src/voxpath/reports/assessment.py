@@ -10,7 +10,7 @@ from voxpath.audio.read import Source
 from voxpath.detector.matching import choose_head
 from voxpath.detector.predict import Detector, Options, Prediction, sex_of
 from voxpath.errors import AudioError
-from voxpath.features.voice import Analysis
+from voxpath.features.analysis import Analysis
 from voxpath.hearing.session import listen
 from voxpath.measurement import measure_sessions
 from voxpath.parts import Kind, Part, kind_for

@@ -1,19 +1,10 @@
 """Multi-objective search over a method's settings."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 from voxpath.methods.base import Method
-from voxpath.settings import Count, Settings
-
-
-class Search(Settings, frozen=True):
-    """How hard to search. Each trial is scored on speaker-disjoint inner folds."""
-
-    sampler: Literal["tpe", "random"] = "tpe"
-    trials: Count = 20
-    random_trials: Count = 10
-    """How many trials TPE draws at random before it starts to learn."""
+from voxpath.training.settings import Search
 
 
 def run_search(

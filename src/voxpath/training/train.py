@@ -1,33 +1,19 @@
 """Search on inner folds, pick a Pareto point, calibrate on its out-of-fold scores, then refit."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from msgspec import Meta
 
 from voxpath.arrays import Array, Arrays, nest, part
 from voxpath.cache import Cache
-from voxpath.decision.policy import Policy
 from voxpath.detector.fitted import Fitted
 from voxpath.detector.targets import Target
 from voxpath.methods.base import Method, Problem, Rows
 from voxpath.models.scaling import fit_scaler, scale
-from voxpath.settings import Settings
 from voxpath.splits import speaker_folds
-from voxpath.training.search import Search, run_search
-
-
-class Recipe(Settings, frozen=True):
-    """Everything that shapes a fit apart from the method and the data."""
-
-    search: Search = Search()
-    policy: Policy = Policy()
-    inner_folds: Annotated[int, Meta(ge=2)] = 3
-    balance_age: bool = False
-    seed: int = 0
-    conditions: bool | None = None
-    """Whether to test in an office and at home too; by default, the methods that train on copies."""
+from voxpath.training.search import run_search
+from voxpath.training.settings import Recipe
 
 
 @dataclass(frozen=True)
