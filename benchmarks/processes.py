@@ -115,7 +115,8 @@ def _nkululeko():
 def _experiments():
     _cold("demo", "[acoustic,ifcm]")  # whatever an installation does only once
     plainly = ("methods.acoustic.copies=0", "methods.acoustic.heads=false")
-    ours, theirs = _best_in_turns([lambda: _cold("svd_binary", "acoustic", *plainly), _nkululeko])
+    pair = [lambda: _cold("svd_binary", "acoustic", *plainly), _nkululeko]
+    ours, theirs = _best_in_turns(pair, turns=5)
     yield (
         "`svd_binary`, `acoustic` without copies or heads",
         "Nkululeko, eGeMAPS + SVM",
