@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from voxpath.arrays import Array
 from voxpath.audio.find import find_recordings
 from voxpath.errors import ConfigError
 from voxpath.features.acoustic import Acoustic
@@ -108,8 +111,15 @@ def extract_features(
             return row | {"flags": "; ".join(flags)} | dict.fromkeys(COLUMNS)
         if take.profile.bandwidth_hz < min(band_hz, Acoustic.top_hz):
             flags.append(f"sound reaches only {take.profile.bandwidth_hz:.0f} Hz")
-        values = take.features[Acoustic()]["values"].tolist()
-        numbers = [float(f"{value:.7g}") if math.isfinite(value) else None for value in values]
+        values = _seven_digits(take.features[Acoustic()]["values"]).tolist()
+        numbers = [None if math.isnan(value) else value for value in values]
         return row | {"flags": "; ".join(flags)} | dict(zip(COLUMNS, numbers, strict=True))
 
     return map_files(describe, find_recordings(paths), jobs)
+
+
+def _seven_digits(values: Array) -> Array:
+    """Single precision holds no more. Infinities become NaN."""
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** (6 - np.floor(np.log10(np.abs(values, dtype=float))))
+        return np.where(values == 0, 0, np.rint(values * scale) / scale)

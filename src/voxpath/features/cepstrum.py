@@ -49,13 +49,18 @@ def peak_prominence_db(signal: Array, *, smooth_frames: int = 4, smooth_bins: fl
     def squared_cepstra(starts: Array) -> Array:
         spectra = power_spectra(emphasised, starts, _CPPS_WINDOW, _CPPS_SIZE)
         spectra += floor
-        return np.square(even_transform(np.log(spectra, out=spectra)))
+        cepstra = even_transform(np.log(spectra, out=spectra))
+        return np.square(cepstra, out=cepstra)
 
     def prominence(groups: Array) -> Array:
-        smoothed = groups.T[:smooth_frames]
-        mean = sum(squared_cepstra(starts.copy()) for starts in smoothed) / len(smoothed)
-        padded = np.take(mean, with_edges, axis=1)
-        smooth = sum(tap * padded[:, i : i + bins] for i, tap in enumerate(taps))
+        first, *later = groups.T[:smooth_frames].copy()
+        total = squared_cepstra(first)
+        for starts in later:
+            total += squared_cepstra(starts)
+        padded = np.take(total / (1 + len(later)), with_edges, axis=1)
+        smooth = taps[0] * padded[:, :bins]
+        for i, tap in enumerate(taps[1:], 1):
+            smooth += padded[:, i : i + bins] if tap == 1 else tap * padded[:, i : i + bins]
         return _height_above_trend(10 * np.log10(smooth + 1e-30))
 
     starts = frame_starts(len(emphasised), len(_CPPS_WINDOW), _CPPS_HOP)

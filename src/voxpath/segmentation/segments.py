@@ -245,9 +245,9 @@ def _by_its_sound(frames: Frames, segment: Segment) -> list[Segment]:
 
 def _best_path(scores: Array) -> Array:
     """Viterbi search with one cost for any change of state."""
-    likeliest: Array = scores.argmax(axis=1)
-    if (likeliest == likeliest[0]).all():
-        return likeliest
+    unchanged = scores.sum(axis=0)
+    if scores.max(axis=1).sum() - unchanged.max() < _SWITCH_COST:  # no change can pay for itself
+        return np.full(len(scores), unchanged.argmax())
     other = sustained = speech = 0.0
     steps = []
     for to_other, to_sustained, to_speech in scores.tolist():
