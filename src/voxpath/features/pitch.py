@@ -145,15 +145,13 @@ def _find_peaks(
 def _best_path(gains: Array, octaves: Array, cost_scale: float) -> Array:
     """Viterbi search that charges for octave jumps and for switching voicing on or off."""
     totals, back = gains.copy(), np.zeros(gains.shape, np.int64)
-    _add_best_predecessors(totals, octaves, cost_scale, back)
-    path = [int(totals[-1].argmax())]
-    for t in range(len(totals) - 1, 0, -1):
-        path.append(back.item(t, path[-1]))
-    return np.array(path[::-1])
+    path = np.zeros(len(totals), np.int64)
+    _search(totals, octaves, cost_scale, back, path)
+    return path
 
 
 @jit_in_place
-def _add_best_predecessors(totals: Array, octaves: Array, cost_scale: float, back: Array) -> None:
+def _search(totals: Array, octaves: Array, cost_scale: float, back: Array, path: Array) -> None:
     frames, candidates = totals.shape
     for t in range(1, frames):
         for j in range(candidates):
@@ -168,3 +166,8 @@ def _add_best_predecessors(totals: Array, octaves: Array, cost_scale: float, bac
                 if totals[t - 1, i] - cost_scale * cost > best:
                     best, back[t, j] = totals[t - 1, i] - cost_scale * cost, i
             totals[t, j] += best
+    for j in range(candidates):
+        if totals[frames - 1, j] > totals[frames - 1, path[frames - 1]]:
+            path[frames - 1] = j
+    for t in range(frames - 1, 0, -1):
+        path[t - 1] = back[t, path[t]]

@@ -35,8 +35,8 @@ def cues_and_level(signal: Array) -> tuple[Array, Array]:
 
     Frame i is centred on the i-th `HOP` of a signal at `RATE`.
     """
-    centred = signal - signal.mean()
-    scaled = centred / (np.abs(centred).max() + np.float32(1e-30))
+    scaled = signal - signal.sum() / len(signal)
+    scaled /= np.abs(scaled).max() + np.float32(1e-30)
     padded = _between_zeros(scaled, (_WINDOW - HOP) // 2)
     power = spectrogram(padded, hann(_WINDOW), HOP, _SIZE)[:, _HEARD].copy()
     energy = power.sum(axis=1)
@@ -49,9 +49,9 @@ def cues_and_level(signal: Array) -> tuple[Array, Array]:
         decibels(power @ _mel_filters(), 3e-6) / MEL_STEP_DB + 1.7,
         decibels(total / floor, 0) / 20 - 2,
         *_periodicity(power),
-        *_steadiness(power),
+        _steadiness(power),
         decibels(1 - _line_share(power), 1e-4) / 10,
-        np.log(power + np.float32(1e-9)).mean(axis=1) / 2 + 4,
+        np.log(power + np.float32(1e-9)).sum(axis=1) / (2 * power.shape[1]) + 4,
     ]
     level = decibels(energy / (energy.max() + np.float32(1e-30)), 1e-10)
     return np.column_stack(cues).astype(np.float32), level
@@ -90,22 +90,18 @@ def _periodicity(power: Array) -> list[Array]:
     by_range = np.maximum.reduceat(correlation, _LAG_EDGES[:-1], axis=1)
     lag = _LAG_EDGES[0] + correlation[:, _LAG_EDGES[0] : -1].argmax(axis=1)
     left, peak, right = _around(correlation, lag, 1)
-    offset = np.clip(0.5 * (right - left) / (2 * peak - left - right + 1e-6), -0.5, 0.5)
-    octaves = np.log2(lag + offset)
+    offset = 0.5 * (right - left) / (2 * peak - left - right + 1e-6)
+    octaves = np.log2(lag + np.minimum(np.maximum(offset, -0.5), 0.5))
     movement = np.log10(np.abs(octaves - _earlier(octaves, 1)) + 1e-4)
     return [5 * by_range - 0.5, 5 * peak - 1.5, octaves - 5, movement + 1.5]
 
 
-def _steadiness(power: Array) -> list[Array]:
+def _steadiness(power: Array) -> Array:
     """How much the fine spectrum differs from that of earlier frames. A machine's hardly does."""
     magnitude = np.sqrt(power)
     compressed = np.sqrt(magnitude / magnitude.sum(axis=1, keepdims=True))
-    changes = []
-    for spectra in (magnitude, compressed):
-        for lag in _LAGS:
-            distance = np.maximum(1 - np.vecdot(spectra, _earlier(spectra, lag)), 1e-5)
-            changes.append(np.log10(distance) + 1.5)
-    return changes
+    alike = [np.vecdot(s, _earlier(s, lag)) for s in (magnitude, compressed) for lag in _LAGS]
+    return np.asarray(np.log10(np.maximum(1 - np.transpose(alike), 1e-5)) + 1.5)
 
 
 def _earlier(rows: Array, lag: int) -> Array:

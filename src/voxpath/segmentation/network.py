@@ -21,7 +21,7 @@ def class_probabilities(cues: Array) -> Array:
     """
     weights = load_weights()
     hidden = np.maximum(cues @ weights["first.weight"] + weights["first.bias"], 0)
-    zeros = np.zeros_like(hidden)  # NumPy compares with an array several times as fast as with 0
+    zeros = np.zeros(hidden.shape, np.float32)  # quicker to compare with than a scalar
     for i, step in enumerate(DILATIONS):
         earlier, now, later = weights[f"layer{i}.weight"].swapaxes(0, 1)
         change = hidden @ now
@@ -29,7 +29,8 @@ def class_probabilities(cues: Array) -> Array:
         change[:, step:] += hidden[:, :-step] @ earlier
         change[:, :-step] += hidden[:, step:] @ later
         hidden += np.maximum(change, zeros, out=change)
-    return np.asarray(softmax(hidden @ weights["last.weight"] + weights["last.bias"]).mean(axis=0))
+    each = softmax(hidden @ weights["last.weight"] + weights["last.bias"])
+    return np.asarray(each.sum(axis=0) / len(each))
 
 
 @cache

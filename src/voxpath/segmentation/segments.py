@@ -1,7 +1,7 @@
 """From the segmenter's view of each frame to a list of segments."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from voxpath.segmentation.network import class_probabilities
 
 _PER_SECOND = RATE // HOP
 _OTHER, _SUSTAINED, _SPEECH = range(3)
+_STATE_OF_KIND = np.eye(3, dtype=np.float32)[[_OTHER, _SUSTAINED, _SUSTAINED, _SPEECH]]
 _SWITCH_COST = 8.0
 """In nats: a change of class must be clear for several frames."""
 _LEAST_PROBABILITY = 0.02
@@ -65,6 +66,7 @@ class Frames:
     cues: Array
     level_db: Array
     seconds: float
+    _loudness: dict[tuple[int, int], float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, signal: Array) -> "Frames":
@@ -81,22 +83,24 @@ class Frames:
         return slice(first, max(round(segment.end_s * _PER_SECOND), first + 1))
 
     def loudness_db(self, segment: Segment) -> float:
-        levels = np.sort(self.level_db[self.slice(segment)])
-        return float(levels[int(0.9 * (len(levels) - 1))])
+        within = self.slice(segment)
+        if (key := (within.start, within.stop)) not in self._loudness:
+            levels = np.sort(self.level_db[within])
+            self._loudness[key] = float(levels[int(0.9 * (len(levels) - 1))])
+        return self._loudness[key]
 
     def mean(self, segment: Segment) -> Array:
         """The probabilities of the kinds over the segment's sounding frames."""
-        sounding = self.probabilities[self._sounding(segment)]
-        return np.asarray(sounding.sum(axis=0) / len(sounding))
+        rows = self.probabilities[self.slice(segment)].compress(self._sounding(segment), axis=0)
+        return np.asarray(rows.sum(axis=0) / len(rows))
 
     def has_pitch(self, segment: Segment) -> bool:
-        pitched = self.cues[self._sounding(segment), PITCH_STRENGTH] > 0
+        pitched = self.cues[self.slice(segment), PITCH_STRENGTH][self._sounding(segment)] > 0
         return bool(np.count_nonzero(pitched) > _PITCHED_SHARE * len(pitched))
 
     def _sounding(self, segment: Segment) -> Array:
-        within = self.slice(segment)
         floor = self.loudness_db(segment) - _AUDIBLE_DB
-        return np.asarray(within.start + (self.level_db[within] > floor).nonzero()[0])
+        return np.asarray(self.level_db[self.slice(segment)] > floor)
 
     def sureness(self, segment: Segment) -> float:
         """The probability of voice, also over any sound from which the segment does not stand out."""
@@ -135,8 +139,7 @@ def find_segments(frames: Frames) -> list[Segment]:
 
 
 def _tasks(frames: Frames) -> list[Segment]:
-    other, a, vowel, speech = frames.probabilities.T
-    path = _best_path(np.log(np.column_stack([other, a + vowel, speech]) + _LEAST_PROBABILITY))
+    path = _best_path(np.log(frames.probabilities @ _STATE_OF_KIND + _LEAST_PROBABILITY))
     pieces = sorted(
         _labelled(frames, Segment(start / _PER_SECOND, stop / _PER_SECOND, kind))
         for state, kind in ((_SUSTAINED, KINDS[1]), (_SPEECH, KINDS[3]))
@@ -152,7 +155,8 @@ def _tasks(frames: Frames) -> list[Segment]:
     sure = [segment for segment, value in sureness.items() if value >= _SURE]
     for segment in sure:
         with_pitch, without = _CONVINCING[segment.kind]
-        if sureness[segment] >= (with_pitch if frames.has_pitch(segment) else without):
+        value = sureness[segment]
+        if value >= without or (value >= with_pitch and frames.has_pitch(segment)):
             return sure
     return []
 
