@@ -29,6 +29,7 @@ def workers(jobs: int, dask_scheduler: str | None = None) -> Iterator[None]:
     import joblib
 
     with ExitStack() as stack:
+        stack.enter_context(_quiet_restarts())
         if dask_scheduler:
             stack.enter_context(_dask_client(dask_scheduler))
             stack.enter_context(joblib.parallel_config("dask", n_jobs=-1))
@@ -40,6 +41,20 @@ def workers(jobs: int, dask_scheduler: str | None = None) -> Iterator[None]:
             }
             stack.enter_context(joblib.parallel_config("loky", n_jobs=jobs, **options))
         yield
+
+
+@contextmanager
+def _quiet_restarts() -> Iterator[None]:
+    """joblib replaces a worker that has grown, and nothing is lost.
+
+    `catch_warnings` would also undo the filters of libraries that the block imports.
+    """
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+    own = warnings.filters[0]
+    try:
+        yield
+    finally:
+        warnings.filters = [each for each in warnings.filters if each is not own]
 
 
 @contextmanager

@@ -6,7 +6,6 @@ import gc
 import os
 import signal
 import sys
-import warnings
 from collections.abc import Callable, Sequence
 from types import FrameType
 
@@ -67,8 +66,6 @@ def guarded(command: Callable[[], int]) -> int:
     signal.signal(signal.SIGTERM, terminate)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # voxpath spreads whole jobs over the cores
     gc.set_threshold(*GC_THRESHOLDS)
-    # joblib replaces a worker that has grown, and nothing is lost.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     try:
         return command()
     except VoxpathError as error:
