@@ -62,7 +62,7 @@ def _commands():
         ours = (*VOXPATH, "predict", "ready", path)
         theirs = (sys.executable, "-c", PRAAT_AVQI, "vowel.wav", "speech.wav")
         pair = [lambda c=c: whole_process(*c, PYTHONPATH=str(ROOT)) for c in (ours, theirs)]
-        times.append(_best_in_turns(pair))
+        times.append(_best_in_turns(pair, turns=5))
     means = [sum(column) / len(times) for column in zip(*times, strict=True)]
     yield "`predict ready` on an uncut PVQD session", "Praat's AVQI of ready cuts", *means
 
