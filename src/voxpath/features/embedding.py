@@ -155,9 +155,7 @@ def _local_folder(model: str) -> Path | None:
     try:
         cached = _hub().try_to_load_from_cache(model, "model.safetensors")
     except ValueError as error:
-        raise ConfigError(
-            f"{model} is not a folder and could not be downloaded: {error}"
-        ) from error
+        raise _unavailable(model, error) from error
     # Another program may have fetched the weights without all their settings.
     whole = isinstance(cached, str) and all(Path(cached).with_name(n).exists() for n in _CONFIGS)
     return Path(cached).parent if whole else None
@@ -171,12 +169,14 @@ def _locate(model: str) -> Path:
         try:
             folder = Path(hub.snapshot_download(model, allow_patterns=_FILES))
         except Exception as error:  # the Hub client's errors share no base class
-            raise ConfigError(
-                f"{model} is not a folder and could not be downloaded: {error}"
-            ) from error
+            raise _unavailable(model, error) from error
     if not any(folder.glob("*.safetensors")):
         raise ConfigError(f"{model} has no safetensors weights")
     return folder
+
+
+def _unavailable(model: str, cause: Exception) -> ConfigError:
+    return ConfigError(f"{model} is not a folder and could not be downloaded: {cause}")
 
 
 def _weights_digest(folder: Path) -> str:

@@ -120,7 +120,8 @@ def likeliest_penalty(rows: Array, targets: Array, weights: Array) -> float:
     scaled, wanted, _, _ = _centred(rows, targets, weights)
     few_rows = len(scaled) < scaled.shape[1]
     gram = scaled @ scaled.T if few_rows else scaled.T @ scaled
-    right, costs = wanted if few_rows else scaled.T @ wanted, []
+    right = wanted if few_rows else scaled.T @ wanted
+    costs = []
     for penalty in _PENALTIES.tolist():
         root = _cholesky(gram.copy(), penalty)
         fitted = float(np.sum(solve_triangular(root, right, lower=True, check_finite=False) ** 2))

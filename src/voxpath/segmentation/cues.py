@@ -91,7 +91,7 @@ def _periodicity(power: Array) -> list[Array]:
     lag = _LAG_EDGES[0] + correlation[:, _LAG_EDGES[0] : -1].argmax(axis=1)
     left, peak, right = _around(correlation, lag, 1)
     offset = 0.5 * (right - left) / (2 * peak - left - right + 1e-6)
-    octaves = np.log2(lag + np.minimum(np.maximum(offset, -0.5), 0.5))
+    octaves = np.log2(lag + offset.clip(-0.5, 0.5))
     movement = np.log10(np.abs(octaves - _earlier(octaves, 1)) + 1e-4)
     return [5 * by_range - 0.5, 5 * peak - 1.5, octaves - 5, movement + 1.5]
 

@@ -1,7 +1,7 @@
 """From the segmenter's view of each frame to a list of segments."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +17,6 @@ from voxpath.segmentation.network import class_probabilities
 
 _PER_SECOND = RATE // HOP
 _OTHER, _SUSTAINED, _SPEECH = range(3)
-_STATE_OF_KIND = np.eye(3, dtype=np.float32)[[_OTHER, _SUSTAINED, _SUSTAINED, _SPEECH]]
 _SWITCH_COST = 8.0
 """In nats: a change of class must be clear for several frames."""
 _LEAST_PROBABILITY = 0.02
@@ -28,6 +27,8 @@ _HESITATION_S, _PHRASE_S = 1.2, 1.3
 """Speech shorter than `_PHRASE_S` belongs with the speech up to `_HESITATION_S` away."""
 _SENTENCE_S = 5
 """A shorter recording of one voice speaking is one sentence, however it pauses."""
+_ONE_TASK_S = 5
+"""A shorter recording is mostly analysed whole at `voice.RATE`, so that resampling can be shared."""
 _CLICK_S = 0.1
 """Shorter sounds are not listed."""
 _FRAGMENT_S = 0.4
@@ -66,7 +67,6 @@ class Frames:
     cues: Array
     level_db: Array
     seconds: float
-    _loudness: dict[tuple[int, int], float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, signal: Array) -> "Frames":
@@ -83,11 +83,8 @@ class Frames:
         return slice(first, max(round(segment.end_s * _PER_SECOND), first + 1))
 
     def loudness_db(self, segment: Segment) -> float:
-        within = self.slice(segment)
-        if (key := (within.start, within.stop)) not in self._loudness:
-            levels = np.sort(self.level_db[within])
-            self._loudness[key] = float(levels[int(0.9 * (len(levels) - 1))])
-        return self._loudness[key]
+        levels = np.sort(self.level_db[self.slice(segment)])
+        return float(levels[int(0.9 * (len(levels) - 1))])
 
     def mean(self, segment: Segment) -> Array:
         """The probabilities of the kinds over the segment's sounding frames."""
@@ -126,8 +123,7 @@ def segments_of(sound: Sound, spans: Sequence[Span] = ()) -> list[Segment]:
 
 
 def _listen(sound: Sound) -> Frames:
-    if sound.seconds < _SENTENCE_S and sound.rate > voice.RATE:
-        # So short a recording is mostly one task, which is then analysed at this rate anyway.
+    if sound.seconds < _ONE_TASK_S and sound.rate > voice.RATE:
         return Frames.of(resample(sound.centred(voice.RATE), voice.RATE, RATE))
     return Frames.of(resample(sound.samples, sound.rate, RATE))
 
@@ -139,7 +135,8 @@ def find_segments(frames: Frames) -> list[Segment]:
 
 
 def _tasks(frames: Frames) -> list[Segment]:
-    path = _best_path(np.log(frames.probabilities @ _STATE_OF_KIND + _LEAST_PROBABILITY))
+    other, a, vowel, speech = frames.probabilities.T
+    path = _best_path(np.log(np.column_stack([other, a + vowel, speech]) + _LEAST_PROBABILITY))
     pieces = sorted(
         _labelled(frames, Segment(start / _PER_SECOND, stop / _PER_SECOND, kind))
         for state, kind in ((_SUSTAINED, KINDS[1]), (_SPEECH, KINDS[3]))
