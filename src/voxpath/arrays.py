@@ -32,6 +32,11 @@ def parts(arrays: Mapping[str, Array]) -> dict[str, Arrays]:
     return by_prefix
 
 
+def mean(series: Array) -> float:
+    """As `np.mean`, which takes three times as long over a short series."""
+    return float(series.sum() / len(series))
+
+
 def softmax(scores: Array) -> Array:
     """Normalised exponentials along the last axis. Importing SciPy's would slow `predict`."""
     weights = np.exp(scores - scores.max(axis=-1, keepdims=True))

@@ -47,7 +47,7 @@ def read(source: Source, *, rate: float | None = None, pick: Pick = 0) -> Sound:
     if isinstance(source, bytes):
         _check_size(len(source))
         return _decode(io.BytesIO(source), pick)
-    path = Path(source)
+    path = source if isinstance(source, Path) else Path(source)
     with _open(path) as file:
         if path.suffix.lower() not in wfdb.SUFFIXES:
             return _decode(file, pick)

@@ -21,6 +21,8 @@ BLOCK_FRAMES = 2**19
 _HELD_RATE = 50_000
 _HELD_SAMPLES = MAX_SECONDS * _HELD_RATE
 """The most that is kept in memory: 120 MB."""
+_LARGEST = float(np.finfo(np.float32).max)
+"""Any larger sample would become infinite."""
 _SILENT = 1e-12
 """Digital silence, apart from rounding."""
 
@@ -56,10 +58,7 @@ class Sound:
     def centred(self, rate: int) -> Array:
         """The samples at `rate`, with a peak near one and no offset; zeros for silence. They are kept."""
         if rate not in self._centred:
-            if rate == self.rate:
-                self._centred[rate] = _centre(self.samples)
-            else:
-                self._centred[rate] = resample(self.centred(self.rate), self.rate, rate)
+            self._centred[rate] = resample(_centre(self.samples), self.rate, rate)
         return self._centred[rate]
 
 
@@ -134,7 +133,8 @@ def from_blocks(decode: Blocks, rate: float, pick: Pick) -> Sound:
     parts: Iterable[Array] = (np.ascontiguousarray(block[channel]) for block in blocks)
     if frames > _HELD_SAMPLES:
         parts, rate = _resampled(parts, rate, _HELD_RATE), _HELD_RATE
-    return Sound(np.concatenate(list(parts)), round(rate), flags)
+    first, *more = parts
+    return Sound(np.concatenate([first, *more]) if more else first, round(rate), flags)
 
 
 def resample(samples: Array, rate: int, target: int) -> Array:
@@ -144,11 +144,10 @@ def resample(samples: Array, rate: int, target: int) -> Array:
 
 def _as_floats(blocks: Iterable[Array]) -> Iterator[Array]:
     for block in blocks:
-        with np.errstate(over="ignore"):
-            floats = block.astype(np.float32, copy=False)
-        if not np.isfinite(floats).all():
+        low, high = float(block.min(initial=0)), float(block.max(initial=0))
+        if not -_LARGEST <= low <= high <= _LARGEST:
             raise AudioError("samples include NaN or infinity")
-        yield floats
+        yield block.astype(np.float32, copy=False)
 
 
 def _resampled(parts: Iterable[Array], rate: float, target: int) -> Iterator[Array]:

@@ -112,7 +112,7 @@ def de_krom_energies(signal: Array, rate: int, pitch: Pitch, edges_hz: Array) ->
 @jit_in_place
 def _lower_into_valleys(envelope: Array, level: Array, spacing: Array) -> None:
     """Shift each stretch between harmonics to the mean level of its central half."""
-    bins = level.shape[1]
+    bins = len(level[0])
     for t in range(len(level)):
         for harmonic in range(math.trunc(bins / spacing[t]) + 1):
             start, stop = math.trunc(harmonic * spacing[t]), math.trunc((harmonic + 1) * spacing[t])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxpath.arrays import Array
+from voxpath.arrays import Array, mean
 from voxpath.features.frames import frame
 from voxpath.features.peaks import REACH, refine_peak
 from voxpath.features.pitch import Pitch
@@ -57,9 +57,7 @@ def find_cycles(signal: Array, pitch: Pitch) -> Cycles:
         first, end = max(int(middle - half), REACH), int(middle + half) + 1
         anchor = _largest_peak(signal, first, min(end, len(signal) - REACH))
         if anchor >= 0:
-            before = _pulses_from(anchor, signal, periods, origin, pitch.hop, direction=-1)
-            after = _pulses_from(anchor, signal, periods, origin, pitch.hop, direction=1)
-            pulses += [before[::-1], np.array([[anchor, np.nan]]), after, np.full((1, 2), np.nan)]
+            pulses += _pulses_around(anchor, signal, periods, origin, pitch.hop)
     position, match = np.concatenate(pulses).T.copy()
     period = np.full(len(position), np.nan)
     period[:-1] = position[1:] - position[:-1]
@@ -84,14 +82,14 @@ def perturbation(values: Array, points: int, max_ratio: float) -> float:
         deviation = (values[points // 2 : -(points // 2)] - average)[usable]
     if len(deviation) < _MIN_TERMS:
         return np.nan
-    return float(100 * np.abs(deviation).mean() / values[np.isfinite(values)].mean())
+    return 100 * mean(np.abs(deviation)) / mean(values[np.isfinite(values)])
 
 
 def shimmer_db(amplitude: Array) -> float:
     """Mean absolute level difference between successive cycles."""
     steps = np.abs(20 * np.log10(amplitude[1:] / amplitude[:-1]))
     steps = steps[steps <= 20 * math.log10(MAX_AMPLITUDE_RATIO)]
-    return float(steps.mean()) if len(steps) >= _MIN_TERMS else np.nan
+    return mean(steps) if len(steps) >= _MIN_TERMS else np.nan
 
 
 def forward_correlation(signal: Array, centres: Array, periods: Array, width: int) -> Array:
@@ -106,14 +104,17 @@ def forward_correlation(signal: Array, centres: Array, periods: Array, width: in
     return best
 
 
-def _pulses_from(
-    anchor: float, signal: Array, periods: Array, origin: float, hop: int, *, direction: int
-) -> Array:
-    """(position, match) of the pulses on one side of `anchor`. A poor match leaves NaN."""
-    pulses = np.empty((int(len(periods) * hop / (_SHORTEST_STEP * periods.min())) + 4, 2))
+def _pulses_around(
+    anchor: float, signal: Array, periods: Array, origin: float, hop: int
+) -> list[Array]:
+    """Rows of (position, match) through one voiced stretch. NaN marks a poor match, and the end."""
+    most = int(len(periods) * hop / (_SHORTEST_STEP * periods.min())) + 4
+    before, after = np.empty((most, 2)), np.empty((most, 2))
     match = np.empty(int(periods.max()) + 2 * REACH + 4, np.float32)
-    count = _follow(signal, periods, origin, hop, anchor, direction, match, pulses)
-    return pulses[:count]
+    earlier = _follow(signal, periods, origin, hop, anchor, -1, match, before)
+    later = _follow(signal, periods, origin, hop, anchor, 1, match, after)
+    middle, end = np.array([[[anchor, np.nan]], [[np.nan, np.nan]]])
+    return [before[:earlier][::-1], middle, after[:later], end]
 
 
 def _amplitudes(signal: Array, position: Array, period: Array) -> Array:
@@ -140,11 +141,13 @@ def _best_match(
             product += here[i] * there[i]
             other_energy += there[i] * there[i]
         match[lag - first] = product / (math.sqrt(energy * other_energy) + 1e-20)
-    best = -1
-    for i in range(REACH, last - first - REACH + 1):
-        if match[i - 1] < match[i] >= match[i + 1] and (best < 0 or match[i] > match[best]):
-            best = i
-    if best < 0:
+    count = last - first + 1
+    best, highest = count, -math.inf  # for a literal, numba would compile `refine_peak` once more
+    for i in range(REACH, count - REACH):
+        value = match[i]
+        if (value > highest) & (value > match[i - 1]) & (value >= match[i + 1]):
+            best, highest = i, value
+    if best == count:
         return 0.0, 0.0
     place, height = refine_peak(match, best, 1.0)
     return first + place, height
@@ -155,8 +158,9 @@ def _largest_peak(signal: Array, start: int, stop: int) -> float:
     """The position of the largest excursion of either sign, or -1."""
     position, largest = -1.0, 0.0
     for i in range(start, stop):
-        if (signal[i] - signal[i - 1]) * (signal[i] - signal[i + 1]) > 0:
-            place, height = refine_peak(signal, i, 1.0 if signal[i] > signal[i - 1] else -1.0)
+        rise = signal[i] - signal[i - 1]
+        if rise * (signal[i] - signal[i + 1]) > 0:
+            place, height = refine_peak(signal, i, 1.0 if rise > 0 else -1.0)
             if height > largest:
                 position, largest = place, height
     return position
@@ -198,15 +202,16 @@ def _follow(
 @jit_in_place
 def _fill_amplitudes(signal: Array, position: Array, period: Array, amplitude: Array) -> None:
     for i in range(1, len(position)):
-        if not 1 / MAX_PERIOD_RATIO <= period[i] / period[i - 1] <= MAX_PERIOD_RATIO:
+        before, pulse, after = period[i - 1], position[i], period[i]
+        if not 1 / MAX_PERIOD_RATIO <= after / before <= MAX_PERIOD_RATIO:
             continue
-        left, right = _PULSE_WIDTH * period[i - 1], _PULSE_WIDTH * period[i]
+        left, right = _PULSE_WIDTH * before, _PULSE_WIDTH * after
         energy = weights = 0.0
-        for n in range(math.trunc(position[i] - left) + 1, math.trunc(position[i] + right) + 1):
-            offset = n - position[i]
+        for n in range(math.trunc(pulse - left) + 1, math.trunc(pulse + right) + 1):
+            offset, sample = n - pulse, signal[n]
             phase = np.float32(math.pi * offset / (left if offset < 0 else right))
             weight = 0.5 + 0.5 * math.cos(phase)
-            energy += weight * weight * signal[n] * signal[n]
+            energy += weight * weight * sample * sample
             weights += weight * weight
         if energy > 0:
             amplitude[i] = math.sqrt(energy / weights)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-from scipy import fft, fftpack
+from scipy import fftpack
 
 from voxpath.arrays import Array
 from voxpath.jit import jit_in_place
@@ -50,10 +50,14 @@ def spectrogram(signal: Array, window: Array, hop: int, size: int) -> Array:
 
 def power_spectra(signal: Array, starts: Array, window: Array, size: int) -> Array:
     """|FFT|² of the frames at `starts`, less their means and windowed, for an even `size`."""
-    frames = np.zeros((len(starts), size), np.float32)
-    _fill_frames(_at_least(signal, len(window)), starts, window, frames)
+    # `fftpack`, unlike `fft`, works in place. It gives real and imaginary parts in turn, between
+    # two real bins, so with a zero at each end a row reads as complex numbers.
+    rows = np.zeros((len(starts), size + 2), np.float32)
+    _fill_frames(_at_least(signal, len(window)), starts, window, rows)
+    frames = rows[:, 1:-1]
+    frames[:] = np.asarray(fftpack.rfft(frames, overwrite_x=True), np.float32)  # copies nothing
     power = np.empty((len(starts), size // 2 + 1), np.float32)
-    _fill_power(fftpack.rfft(frames, overwrite_x=True), power)  # `fft.rfft` cannot work in place
+    _fill_power(rows.ravel().view(np.complex64), power.ravel())
     return power
 
 
@@ -64,25 +68,22 @@ def _at_least(signal: Array, length: int) -> Array:
 
 
 @jit_in_place
-def _fill_frames(signal: Array, starts: Array, window: Array, frames: Array) -> None:
+def _fill_frames(signal: Array, starts: Array, window: Array, rows: Array) -> None:
+    """Each frame starts at the second value of its row."""
     for t in range(len(starts)):
         samples, total = signal[starts[t] :], np.float32(0)
         for i in range(len(window)):
             total += samples[i]
         mean = total / np.float32(len(window))
         for i in range(len(window)):
-            frames[t, i] = (samples[i] - mean) * window[i]
+            rows[t, np.uint64(i + 1)] = (samples[i] - mean) * window[i]
 
 
 @jit_in_place
-def _fill_power(packed: Array, power: Array) -> None:
-    """A row of `packed` has real and imaginary parts in turn, between two bins that are real."""
-    for t in range(len(power)):
-        row, out = packed[t], power[t]
-        out[0], out[-1] = row[0] * row[0], row[-1] * row[-1]
-        for k in range(1, len(out) - 1):
-            real, imaginary = row[np.uint64(2 * k - 1)], row[np.uint64(2 * k)]
-            out[np.uint64(k)] = real * real + imaginary * imaginary
+def _fill_power(bins: Array, power: Array) -> None:
+    for k in range(len(power)):
+        real, imaginary = bins[k].real, bins[k].imag
+        power[k] = real * real + imaginary * imaginary
 
 
 def decibels(power: Array, floor: float) -> Array:
@@ -104,7 +105,9 @@ def quantiles(values: Array, levels: Array) -> Array:
 
 def even_transform(half: Array) -> Array:
     """Inverse FFT of real, even rows given by their first halves, which it overwrites."""
-    return np.asarray(fft.idct(half, type=1, overwrite_x=True))
+    rows = np.asarray(fftpack.dct(half, type=1, overwrite_x=True))
+    rows *= 1 / (2 * half.shape[-1] - 2)  # `fft.idct` does this too, but slowly
+    return rows
 
 
 def blockwise(function: Callable[..., Array], *arrays: Array, rows: int = _BLOCK) -> Array:

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from typing import SupportsFloat
 
 import numpy as np
 
-from voxpath.arrays import Array
+from voxpath.arrays import Array, mean
 from voxpath.features import cycles
+from voxpath.features.frames import quantiles
 from voxpath.features.pitch import HOP_SECONDS, harmonicity_db
 from voxpath.features.voice import RATE, Voice
 
@@ -16,8 +18,12 @@ _MIN_BREAK_SECONDS = 0.02
 """Two frames, since the tracker may drop a single one."""
 
 
-def _f0(statistic: Callable[[Array], np.floating]) -> Callable[[Voice], float]:
+def _f0(statistic: Callable[[Array], SupportsFloat]) -> Callable[[Voice], float]:
     return lambda v: float(statistic(v.f0_hz)) if len(v.f0_hz) >= _MIN_VOICED_FRAMES else np.nan
+
+
+def _median(values: Array) -> float:
+    return float(quantiles(values, np.array([0.5]))[0])
 
 
 def _jitter(points: int) -> Callable[[Voice], float]:
@@ -30,7 +36,7 @@ def _shimmer(points: int) -> Callable[[Voice], float]:
 
 def _hnr(voice: Voice) -> float:
     frames = harmonicity_db(voice.signal, RATE, voice.analysis.f0_floor_hz)
-    return float(frames.mean()) if len(frames) else np.nan
+    return mean(frames) if len(frames) else np.nan
 
 
 def _hnr_de_krom(voice: Voice) -> float:
@@ -46,8 +52,8 @@ def _voice_breaks(voice: Voice) -> float:
 
 MEASURES: dict[str, Callable[[Voice], float]] = {
     "phonation_s": lambda v: v.seconds,
-    "f0_hz": _f0(np.median),
-    "f0_mean_hz": _f0(np.mean),
+    "f0_hz": _f0(_median),
+    "f0_mean_hz": _f0(mean),
     "f0_sd_hz": _f0(np.std),
     "f0_min_hz": _f0(np.min),
     "f0_max_hz": _f0(np.max),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from voxpath.arrays import Array
-from voxpath.jit import jit_helper
+from voxpath.jit import jit_helper, jit_in_place
 
 REACH = 8
 """Samples on each side that the interpolation reads."""
@@ -14,7 +14,7 @@ _KERNELS = np.sinc(_OFFSETS) * np.cos(np.pi * _OFFSETS / (2 * REACH + 2)) ** 4
 _KERNELS /= _KERNELS.sum(axis=1, keepdims=True)
 
 
-@jit_helper
+@jit_in_place
 def refine_peak(values: Array, index: int, sign: float) -> tuple[float, float]:
     """Sinc-interpolate a local maximum of `sign * values`, with `REACH` values on each side."""
     guess, _ = _parabola(sign * values[index - 1], sign * values[index], sign * values[index + 1])

@@ -98,8 +98,9 @@ def _frame_peaks(
     def peaks(starts: Array) -> Array:
         correlation = even_transform(power_spectra(signal, starts, hann(length), size))
         corrected = correlation[:, :lags] * correction
-        found, merits = np.zeros((len(starts), _CANDIDATES, 2)), np.empty(_CANDIDATES)
-        _find_peaks(corrected, first_lag, last_lag, shortest, merits, found)
+        found = np.zeros((len(starts), _CANDIDATES, 2))
+        merits, tops = np.full((len(starts), _CANDIDATES), -1.0), np.empty(lags, np.int64)
+        _find_peaks(corrected, first_lag, last_lag, shortest, tops, merits, found)
         return found
 
     magnitude = np.abs(signal)
@@ -117,29 +118,38 @@ def _window_correction(length: int, size: int, lags: int) -> Array:
 
 @jit_in_place
 def _find_peaks(
-    correlation: Array, first_lag: int, last_lag: int, shortest: float, merits: Array, peaks: Array
+    correlation: Array,
+    first_lag: int,
+    last_lag: int,
+    shortest: float,
+    tops: Array,
+    merits: Array,
+    peaks: Array,
 ) -> None:
-    """Fill `peaks`, shape (frames, candidates, 2), with each row's best. Slot 0 stays empty."""
+    """Fill `peaks`, shape (frames, candidates, 2), with each row's best. Slot 0 stays empty.
+
+    `tops` and `merits` are room to work in, the latter filled with -1.
+    """
     for t in range(len(correlation)):
-        row, worst = correlation[t], 1
-        if row[0] <= 0:
-            continue
-        for slot in range(len(merits)):
-            merits[slot] = -1.0
+        row, count = correlation[t], 0
+        left, middle = row[first_lag - 1], row[first_lag]
         for i in range(first_lag, last_lag + 1):
-            if not (row[i] > row[i - 1] and row[i] >= row[i + 1] and row[i] > 0):
-                continue
-            lag, height = refine_peak(row, i, 1.0)
+            # Noting every lag, and keeping only the tops, leaves no branch to mispredict.
+            tops[count], right = i, row[i + 1]
+            if (middle > left) & (middle >= right) & (middle > 0):
+                count += 1
+            left, middle = middle, right
+        for top in range(count):
+            lag, height = refine_peak(row, tops[top], 1.0)
             height /= row[0]
             if height > 1:
                 height = 1 / height
-            merit = height - _OCTAVE_COST * math.log2(lag)
-            if lag >= shortest and merit > merits[worst]:
-                merits[worst], peaks[t, worst, 0], peaks[t, worst, 1] = merit, lag, height
-                worst = 1
-                for slot in range(2, len(merits)):
-                    if merits[slot] < merits[worst]:
-                        worst = slot
+            merit, worst = height - _OCTAVE_COST * math.log2(lag), 1
+            for slot in range(2, _CANDIDATES):
+                if merits[t, slot] < merits[t, worst]:
+                    worst = slot
+            if lag >= shortest and merit > merits[t, worst]:
+                merits[t, worst], peaks[t, worst, 0], peaks[t, worst, 1] = merit, lag, height
 
 
 def _best_path(gains: Array, octaves: Array, cost_scale: float) -> Array:
@@ -152,22 +162,25 @@ def _best_path(gains: Array, octaves: Array, cost_scale: float) -> Array:
 
 @jit_in_place
 def _search(totals: Array, octaves: Array, cost_scale: float, back: Array, path: Array) -> None:
-    frames, candidates = totals.shape
-    for t in range(1, frames):
-        for j in range(candidates):
+    """Add to each candidate's gain the best total before it, and note in `back` whose that is."""
+    last = len(totals) - 1
+    for t in range(1, len(totals)):
+        for j in range(_CANDIDATES):
             if totals[t, j] == -math.inf:
                 continue
-            best = -math.inf
-            for i in range(candidates):
+            best, previous = -math.inf, 0
+            for i in range(_CANDIDATES):
                 if i > 0 and j > 0:
                     cost = _JUMP_COST * abs(octaves[t, j] - octaves[t - 1, i])
                 else:
                     cost = 0.0 if i == j else _SWITCH_COST
-                if totals[t - 1, i] - cost_scale * cost > best:
-                    best, back[t, j] = totals[t - 1, i] - cost_scale * cost, i
+                total = totals[t - 1, i] - cost_scale * cost
+                if total > best:
+                    best, previous = total, i
             totals[t, j] += best
-    for j in range(candidates):
-        if totals[frames - 1, j] > totals[frames - 1, path[frames - 1]]:
-            path[frames - 1] = j
-    for t in range(frames - 1, 0, -1):
+            back[t, j] = previous
+    for j in range(_CANDIDATES):
+        if totals[last, j] > totals[last, path[last]]:
+            path[last] = j
+    for t in range(last, 0, -1):
         path[t - 1] = back[t, path[t]]

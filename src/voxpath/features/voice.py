@@ -49,14 +49,14 @@ class Voice:
         self.analysis = analysis = analysis or Analysis()
         self._rate = min(sound.rate, analysis.rate_limit or sound.rate)
         whole = self._heard(RATE)
-        if not whole.any():
-            raise AudioError("silence: the recording holds no sound")
         start, stop = _find_phonation(whole)
         if analysis.seconds:
             margin = max(stop - start - round(analysis.seconds * RATE), 0) // 2
             start, stop = start + margin, stop - margin
         self.start, self.seconds = start / RATE, (stop - start) / RATE
         if self.seconds < MIN_SECONDS:
+            if not whole.any():
+                raise AudioError("silence: the recording holds no sound")
             raise AudioError(f"too short: under {MIN_SECONDS} s of sound")
         self.signal = _standardise(whole[start:stop])
         """The phonation at `RATE`."""

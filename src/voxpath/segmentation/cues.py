@@ -10,7 +10,7 @@ from scipy import fft
 
 from voxpath.arrays import Array
 from voxpath.audio.sound import PREVIEW_RATE
-from voxpath.features.frames import decibels, even_transform, frame, hann, spectrogram
+from voxpath.features.frames import decibels, frame, hann, spectrogram
 
 RATE = PREVIEW_RATE
 HOP = RATE // 50
@@ -43,18 +43,21 @@ def cues_and_level(signal: Array) -> tuple[Array, Array]:
     nearby = frame(_between_zeros(energy, _CONTEXT_FRAMES), 2 * _CONTEXT_FRAMES + 1, 1).max(axis=1)
     floor = (nearby + np.float32(1e-12))[:, None] * np.float32(10 ** (-_RANGE_DB / 10))
     power += floor / power.shape[1]
-    total = power.sum(axis=1, keepdims=True)
+    total = energy[:, None] + floor
     power /= total
+    magnitude = np.sqrt(power)
+    # Compressed, so that weak harmonics count beside the strong.
+    compressed = np.sqrt(magnitude / magnitude.sum(axis=1, keepdims=True))
     cues = [
         decibels(power @ _mel_filters(), 3e-6) / MEL_STEP_DB + 1.7,
         decibels(total / floor, 0) / 20 - 2,
-        *_periodicity(power),
-        _steadiness(power),
+        *_periodicity(compressed),
+        _steadiness(magnitude, compressed),
         decibels(1 - _line_share(power), 1e-4) / 10,
         np.log(power + np.float32(1e-9)).sum(axis=1) / (2 * power.shape[1]) + 4,
     ]
     level = decibels(energy / (energy.max() + np.float32(1e-30)), 1e-10)
-    return np.column_stack(cues).astype(np.float32), level
+    return np.column_stack(cues), level
 
 
 def _between_zeros(series: Array, count: int) -> Array:
@@ -64,7 +67,8 @@ def _between_zeros(series: Array, count: int) -> Array:
 
 def _around(rows: Array, columns: Array, reach: int) -> Array:
     """From each row, its column and `reach` more on both sides, shape (2 * reach + 1, rows)."""
-    return np.asarray(rows[np.arange(len(rows)), columns + np.arange(-reach, reach + 1)[:, None]])
+    places = np.arange(0, rows.size, rows.shape[1]) + columns
+    return rows.take(places + np.arange(-reach, reach + 1)[:, None])
 
 
 def _line_share(power: Array) -> Array:
@@ -80,27 +84,32 @@ def _mel_filters() -> Array:
     return np.column_stack([np.interp(hz, each, [0, 1, 0]) for each in corners]).astype(np.float32)
 
 
-def _periodicity(power: Array) -> list[Array]:
+@cache
+def _cosines() -> Array:
+    """From a spectrum to its autocorrelation. For so few lags, this is quicker than an FFT."""
+    turns = np.outer(fft.rfftfreq(_SIZE)[_HEARD], np.arange(_LAG_EDGES[-1] + 1))
+    return np.cos(2 * np.pi * turns).astype(np.float32)
+
+
+def _periodicity(spectra: Array) -> list[Array]:
     """Autocorrelation peaks by range of pitch, the highest of them, and how fast it moves."""
-    # Compressed, so that weak harmonics count beside the strong.
-    flat = np.zeros((len(power), _SIZE // 2 + 1), np.float32)
-    flat[:, _HEARD] = np.sqrt(np.sqrt(power))
-    correlation = even_transform(flat)[:, : _LAG_EDGES[-1] + 1]
+    correlation = spectra @ _cosines()
     correlation = correlation / correlation[:, :1]
     by_range = np.maximum.reduceat(correlation, _LAG_EDGES[:-1], axis=1)
     lag = _LAG_EDGES[0] + correlation[:, _LAG_EDGES[0] : -1].argmax(axis=1)
     left, peak, right = _around(correlation, lag, 1)
     offset = 0.5 * (right - left) / (2 * peak - left - right + 1e-6)
-    octaves = np.log2(lag + offset.clip(-0.5, 0.5))
+    octaves = np.log2(lag + offset.clip(-0.5, 0.5)).astype(np.float32)
     movement = np.log10(np.abs(octaves - _earlier(octaves, 1)) + 1e-4)
     return [5 * by_range - 0.5, 5 * peak - 1.5, octaves - 5, movement + 1.5]
 
 
-def _steadiness(power: Array) -> Array:
-    """How much the fine spectrum differs from that of earlier frames. A machine's hardly does."""
-    magnitude = np.sqrt(power)
-    compressed = np.sqrt(magnitude / magnitude.sum(axis=1, keepdims=True))
-    alike = [np.vecdot(s, _earlier(s, lag)) for s in (magnitude, compressed) for lag in _LAGS]
+def _steadiness(*spectra: Array) -> Array:
+    """How much the fine spectrum differs from that of earlier frames. A machine's hardly does.
+
+    The rows of `spectra` have unit length.
+    """
+    alike = [np.vecdot(each, _earlier(each, lag)) for each in spectra for lag in _LAGS]
     return np.asarray(np.log10(np.maximum(1 - np.transpose(alike), 1e-5)) + 1.5)
 
 

@@ -20,8 +20,9 @@ def class_probabilities(cues: Array) -> Array:
     along the first axis of the weights.
     """
     weights = load_weights()
-    hidden = np.maximum(cues @ weights["first.weight"] + weights["first.bias"], 0)
+    hidden = cues @ weights["first.weight"] + weights["first.bias"]
     zeros = np.zeros(hidden.shape, np.float32)  # quicker to compare with than a scalar
+    np.maximum(hidden, zeros, out=hidden)
     for i, step in enumerate(DILATIONS):
         earlier, now, later = weights[f"layer{i}.weight"].swapaxes(0, 1)
         change = hidden @ now
@@ -29,7 +30,9 @@ def class_probabilities(cues: Array) -> Array:
         change[:, step:] += hidden[:, :-step] @ earlier
         change[:, :-step] += hidden[:, step:] @ later
         hidden += np.maximum(change, zeros, out=change)
-    each = softmax(hidden @ weights["last.weight"] + weights["last.bias"])
+    # With each kind's frames side by side in memory, sums over the four kinds are quicker.
+    scores = weights["last.weight"].mT @ hidden.mT + weights["last.bias"].mT
+    each = softmax(scores.mT)
     return np.asarray(each.sum(axis=0) / len(each))
 
 

@@ -1,8 +1,9 @@
 """From the segmenter's view of each frame to a list of segments."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -50,6 +51,8 @@ _PITCHED_SHARE = 0.5
 """Of a segment's sounding frames, for it to have a pitch."""
 _PITCHED_ODDS = 3.0
 """In favour of /a/ where there is a clear pitch, since some /a/ have hardly any formants."""
+_LOUDNESS_QUANTILE = 0.9
+"""Of a segment's levels: near the top, where a click does not reach."""
 _SAME_SOUND_DB = 10
 """Sound that goes on this near to a segment's level is judged with it."""
 _PROMPT_DB, _BYSTANDER_DB = 8, 18
@@ -60,6 +63,15 @@ _AUDIBLE_DB = 25
 """Other sound is listed if it comes this near to the loudest."""
 
 
+class Summary(NamedTuple):
+    """Of a segment's sounding frames."""
+
+    loudness_db: float
+    probabilities: list[float]
+    """The mean for each kind."""
+    has_pitch: bool
+
+
 @dataclass(frozen=True)
 class Frames:
     """What the segmenter makes of a signal at `cues.RATE`."""
@@ -67,45 +79,50 @@ class Frames:
     cues: Array
     level_db: Array
     seconds: float
+    _summaries: dict[tuple[int, int], Summary] = field(default_factory=dict)
 
     @classmethod
     def of(cls, signal: Array) -> "Frames":
         return cls(*cues_and_level(signal), len(signal) / RATE)
 
     @cached_property
+    def pitched(self) -> Array:
+        return np.asarray(self.cues[:, PITCH_STRENGTH] > 0)
+
+    @cached_property
     def probabilities(self) -> Array:
         probabilities = class_probabilities(self.cues)
-        probabilities[self.cues[:, PITCH_STRENGTH] > 0, 1] *= _PITCHED_ODDS
+        probabilities[:, 1][self.pitched] *= _PITCHED_ODDS
         return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
 
-    def slice(self, segment: Segment) -> slice:
+    def bounds(self, segment: Segment) -> tuple[int, int]:
+        """Its first frame, and the one after its last."""
         first = min(round(segment.start_s * _PER_SECOND), len(self.cues) - 1)
-        return slice(first, max(round(segment.end_s * _PER_SECOND), first + 1))
+        return first, max(round(segment.end_s * _PER_SECOND), first + 1)
 
-    def loudness_db(self, segment: Segment) -> float:
-        levels = np.sort(self.level_db[self.slice(segment)])
-        return float(levels[int(0.9 * (len(levels) - 1))])
-
-    def mean(self, segment: Segment) -> Array:
-        """The probabilities of the kinds over the segment's sounding frames."""
-        rows = self.probabilities[self.slice(segment)].compress(self._sounding(segment), axis=0)
-        return np.asarray(rows.sum(axis=0) / len(rows))
-
-    def has_pitch(self, segment: Segment) -> bool:
-        pitched = self.cues[self.slice(segment), PITCH_STRENGTH][self._sounding(segment)] > 0
-        return bool(np.count_nonzero(pitched) > _PITCHED_SHARE * len(pitched))
-
-    def _sounding(self, segment: Segment) -> Array:
-        floor = self.loudness_db(segment) - _AUDIBLE_DB
-        return np.asarray(self.level_db[self.slice(segment)] > floor)
+    def summary(self, segment: Segment) -> Summary:
+        return self._summary(*self.bounds(segment))
 
     def sureness(self, segment: Segment) -> float:
         """The probability of voice, also over any sound from which the segment does not stand out."""
-        within = self.slice(segment)
-        loud = runs(self.level_db > self.loudness_db(segment) - _SAME_SOUND_DB)
-        touching = loud[(loud[:, 1] > within.start) & (loud[:, 0] < within.stop)]
-        start, stop = min(touching[0, 0], within.start), max(touching[-1, 1], within.stop)
-        return float(1 - self.mean(Segment(start / _PER_SECOND, stop / _PER_SECOND, "other"))[0])
+        start, stop = self.bounds(segment)
+        loud = self.level_db > self._summary(start, stop).loudness_db - _SAME_SOUND_DB
+        touching = [run for run in runs(loud).tolist() if run[0] < stop and run[1] > start]
+        widened = self._summary(min(touching[0][0], start), max(touching[-1][1], stop))
+        return 1 - widened.probabilities[0]
+
+    def _summary(self, start: int, stop: int) -> Summary:
+        if (start, stop) not in self._summaries:
+            level = self.level_db[start:stop]
+            loudness = float(np.sort(level)[int(_LOUDNESS_QUANTILE * (len(level) - 1))])
+            sounding = level > loudness - _AUDIBLE_DB
+            rows = self.probabilities[start:stop][sounding]
+            mean = rows.sum(axis=0) / len(rows)
+            pitched = np.count_nonzero(self.pitched[start:stop] & sounding) / len(rows)
+            self._summaries[start, stop] = Summary(
+                loudness, mean.tolist(), bool(pitched > _PITCHED_SHARE)
+            )
+        return self._summaries[start, stop]
 
 
 def segments_of(sound: Sound, spans: Sequence[Span] = ()) -> list[Segment]:
@@ -136,7 +153,7 @@ def find_segments(frames: Frames) -> list[Segment]:
 
 def _tasks(frames: Frames) -> list[Segment]:
     other, a, vowel, speech = frames.probabilities.T
-    path = _best_path(np.log(np.column_stack([other, a + vowel, speech]) + _LEAST_PROBABILITY))
+    path = _best_path(np.log(np.array([other, a + vowel, speech]).T + _LEAST_PROBABILITY))
     pieces = sorted(
         _labelled(frames, Segment(start / _PER_SECOND, stop / _PER_SECOND, kind))
         for state, kind in ((_SUSTAINED, KINDS[1]), (_SPEECH, KINDS[3]))
@@ -144,7 +161,7 @@ def _tasks(frames: Frames) -> list[Segment]:
     )
     if frames.seconds < _SENTENCE_S and {piece.kind for piece in pieces} == {"speech"}:
         pieces = _joined(frames, pieces)
-        levels = [frames.loudness_db(piece) for piece in pieces]
+        levels = [frames.summary(piece).loudness_db for piece in pieces]
         if np.ptp(levels) < _PROMPT_DB:
             pieces = [pieces[0]._replace(end_s=pieces[-1].end_s)]
     found = _joined(frames, pieces)
@@ -153,19 +170,20 @@ def _tasks(frames: Frames) -> list[Segment]:
     for segment in sure:
         with_pitch, without = _CONVINCING[segment.kind]
         value = sureness[segment]
-        if value >= without or (value >= with_pitch and frames.has_pitch(segment)):
+        if value >= without or (value >= with_pitch and frames.summary(segment).has_pitch):
             return sure
     return []
 
 
 def _labelled(frames: Frames, segment: Segment) -> Segment:
     """Settle which vowel it is, if it is one. A segment in the last frame runs to the very end."""
-    if frames.slice(segment).stop >= len(frames.cues):
+    _, stop = frames.bounds(segment)
+    if stop >= len(frames.cues):
         segment = segment._replace(end_s=frames.seconds)
     if segment.kind == "speech":
         return segment
-    _, a, vowel, _ = frames.mean(segment)
-    p_a = float(a / (a + vowel + 1e-9))
+    _, a, vowel, _ = frames.summary(segment).probabilities
+    p_a = a / (a + vowel + 1e-9)
     return segment._replace(kind="a" if p_a >= 0.5 else "vowel", p_a=p_a)
 
 
@@ -192,7 +210,9 @@ def _one_task(first: Segment, second: Segment) -> bool:
 
 def _without_prompts(frames: Frames, tasks: list[Segment]) -> list[Segment]:
     """An examiner is farther from the microphone, and speaks briefly before a task."""
-    levels = {task: frames.loudness_db(task) for task in tasks}
+    if len(tasks) < 2:
+        return tasks
+    levels = {task: frames.summary(task).loudness_db for task in tasks}
     tasks = [task for task in tasks if levels[task] > max(levels.values()) - _BYSTANDER_DB]
     vowels = [task for task in tasks if task.kind != "speech"]
     speech = [task for task in tasks if task.kind == "speech"]
@@ -218,9 +238,9 @@ def _other_sounds(frames: Frames, tasks: list[Segment]) -> list[Segment]:
     loud = level > max(-_AUDIBLE_DB, background + _SAME_SOUND_DB)
     near = np.zeros(len(loud), bool)
     fringe = round(_BREAK_S * _PER_SECOND)
-    for within in map(frames.slice, tasks):
-        loud[within] = False
-        near[max(within.start - fringe, 0) : within.stop + fringe] = True
+    for first, last in map(frames.bounds, tasks):
+        loud[first:last] = False
+        near[max(first - fringe, 0) : last + fringe] = True
     sounds: list[Segment] = []
     for first, last in runs(loud).tolist():
         if near[first:last].all():
@@ -234,7 +254,7 @@ def _other_sounds(frames: Frames, tasks: list[Segment]) -> list[Segment]:
 
 def _by_its_sound(frames: Frames, segment: Segment) -> list[Segment]:
     """A user's segment with its kind; or several, if it holds both a vowel and speech."""
-    within = frames.slice(segment)
+    within = slice(*frames.bounds(segment))
     level = frames.level_db[within]
     inside = _tasks(Frames(frames.cues[within], level - level.max(), segment.seconds))
     kinds: set[Kind] = {task.kind for task in inside}
