@@ -86,6 +86,14 @@ def test_the_likeliest_penalty_is_the_noise_of_a_gaussian_process(columns, noise
     assert ridge.likeliest_penalty(rows, targets, np.ones(600)) == noise
 
 
+def test_the_penalty_is_found_for_the_most_visits_with_dependent_inputs():
+    random = np.random.default_rng(0)
+    causes = random.standard_normal((20_000, 30))
+    rows = (causes @ random.standard_normal((30, 300)) / np.sqrt(30 * 300)).astype(np.float32)
+    targets = rows @ random.standard_normal((300, 40)) + random.standard_normal((20_000, 40))
+    assert ridge.likeliest_penalty(rows, targets, np.full(20_000, 8.0)) == 8
+
+
 def test_pooling_gives_each_sounds_shrunk_mean_and_share():
     random = np.random.default_rng(0)
     recordings = [10 * random.standard_normal((n, 30), np.float32) for n in (1, 40, 300)]
