@@ -8,7 +8,7 @@ from voxpath.detector.card import Card
 from voxpath.detector.grouping import utterance_in
 from voxpath.detector.heads import Head
 from voxpath.features.extractor import Extractor
-from voxpath.hearing.session import hear
+from voxpath.hearing.session import Session, hear
 from voxpath.hearing.take import Take
 from voxpath.parts import Part
 
@@ -23,7 +23,7 @@ def pairs(heard: Heard) -> list[tuple[str | None, Take]]:
 
 def hear_utterances(
     card: Card,
-    source: Source,
+    source: Source | Session,
     utterance: str | None,
     extractors: Sequence[Extractor],
     part: Part,
@@ -31,7 +31,8 @@ def hear_utterances(
 ) -> dict[str | None, Take]:
     """The utterances that one recording serves: the one given, or those in its name or its sound."""
     needs = card.utterances
-    named = utterance or utterance_in(name_of(source) or "", needs)
+    file = source.file if isinstance(source, Session) else name_of(source)
+    named = utterance or utterance_in(file or "", needs)
     tasks = {u: need.task(u) for u, need in needs.items() if u == named or named not in needs}
     heard = hear(source, dict.fromkeys(tasks.values(), extractors), card.analysis, part, rate)
     takes = {name: heard[task] for name, task in tasks.items()}

@@ -32,6 +32,7 @@ from voxpath.detector.targets import Classes, Ratings
 from voxpath.errors import ConfigError, ModelError
 from voxpath.features.extractor import Extractor
 from voxpath.features.variants import varied
+from voxpath.hearing.session import Session
 from voxpath.hearing.take import Take
 from voxpath.methods.base import Rows
 from voxpath.parallel import map_files
@@ -217,7 +218,7 @@ class Detector:
 
     def hear_parts(
         self,
-        given: Sequence[tuple[str | None, Source, Part]],
+        given: Sequence[tuple[str | None, Source | Session, Part]],
         rate: float | None = None,
         also: Sequence[Extractor] = (),
     ) -> Heard:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -28,6 +29,8 @@ _LONG_SECONDS = 60
 """A shorter recording takes too little memory to wait its turn."""
 _ONE_LONG_AT_A_TIME = threading.RLock()
 """Analysing ten minutes takes up to a gigabyte, which threads must not multiply."""
+
+Wanted: TypeAlias = Mapping[VoiceTask, Sequence[Extractor]]
 
 
 class SessionExtractor(Extractor, frozen=True):
@@ -101,6 +104,18 @@ class Session:
                 take.features[extractor] = self.extract(kind, extractor)
         return take
 
+    def takes(self, wanted: Wanted, analysis: Analysis) -> dict[VoiceTask, Take]:
+        """`take` for each task, under that analysis. A silent recording raises nothing."""
+        if analysis != self.analysis:
+            return replace(self, analysis=analysis, _voices={}, _profiles={}).takes(
+                wanted, analysis
+            )
+        try:
+            return {task: self.take(task, extractors) for task, extractors in wanted.items()}
+        except AudioError as error:
+            failure = Take(self.file, self.sound.seconds, self.sound.flags, error=str(error))
+            return dict.fromkeys(wanted, failure)
+
     def _extract_varied(self, kind: Kind, wanted: Varied) -> Arrays:
         kinds = {kind}
         if isinstance(wanted.extractor, SessionExtractor):
@@ -157,16 +172,18 @@ def failed(source: Source, error: AudioError) -> Take:
 
 
 def hear(
-    source: Source,
-    wanted: Mapping[VoiceTask, Sequence[Extractor]],
+    source: Source | Session,
+    wanted: Wanted,
     analysis: Analysis,
     part: Part,
     rate: float | None = None,
 ) -> dict[VoiceTask, Take]:
-    """`Session.take` for each task. A bad recording raises nothing."""
+    """`Session.takes` of a recording, or of one that is already open. A bad one raises nothing."""
+    if isinstance(source, Session):
+        return source.takes(wanted, analysis)
     try:
         with listen(source, analysis, part, rate) as session:
-            return {task: session.take(task, extractors) for task, extractors in wanted.items()}
+            return session.takes(wanted, analysis)
     except AudioError as error:
         return dict.fromkeys(wanted, failed(source, error))
 

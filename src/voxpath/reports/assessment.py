@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from voxpath.audio.read import Source
-from voxpath.detector.matching import choose_head
+from voxpath.detector.matching import Heard, choose_head
 from voxpath.detector.predict import Detector, Options, Prediction, sex_of
 from voxpath.errors import AudioError
 from voxpath.features.analysis import Analysis
@@ -56,17 +56,20 @@ def assess(
     options: Options,
 ) -> Assessment:
     """A bad recording raises nothing: the result then says why it was refused."""
-    heard = model.hear_parts([(None, *recording) for recording in recordings])
+    heard: Heard = []
+    measures: dict[str, Any] = {}
+    pictures: list[Picture] = []
+    with ExitStack() as stack, suppress(AudioError):
+        sessions = [stack.enter_context(listen(s, Analysis(), part)) for s, part in recordings]
+        pictures = [Picture.of(session) for session in sessions]
+        heard = model.hear_parts([(None, session, Part()) for session in sessions])
+        measures = measure_sessions(sessions) if choose_head(model.card, heard) else {}
+    if not heard:  # one of them is bad: let the model say which, and why
+        heard = model.hear_parts([(None, *recording) for recording in recordings])
     result, condition = model.judge(heard, **options), "clean"
     if head := choose_head(model.card, heard):
         scored = next(iter(model.score(head, heard, options.get("age"), sex_of(options)).values()))
         harm = max(float(scored.doubts.get(cause, [0])[0]) for cause in ("noise", "echo"))
         nearest = "home" if harm > _LIKE_HOME else "office" if harm > _LIKE_OFFICE else "clean"
         condition = nearest if nearest in model.card.head(head.name).validated else "clean"
-    measures: dict[str, Any] = {}
-    pictures: list[Picture] = []
-    with ExitStack() as stack, suppress(AudioError):
-        sessions = [stack.enter_context(listen(s, Analysis(), part)) for s, part in recordings]
-        pictures = [Picture.of(session) for session in sessions]
-        measures = measure_sessions(sessions) if head else {}
     return Assessment(name, date, result, measures, pictures, condition)
