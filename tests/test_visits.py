@@ -8,6 +8,7 @@ import pytest
 import voxpath
 from tests.helpers import ROOT, voxpath_cli, write_vowel
 from voxpath.errors import ConfigError
+from voxpath.hearing import session
 
 FIXTURES = ROOT / "tests/fixtures"
 
@@ -58,6 +59,17 @@ def test_dates_in_the_names_give_the_order(model, names):
     for given in (["p"], files[::-1]):
         assert order_of(voxpath.report(model, given, "r.html")) == files
     assert "by the dates in their names" in Path("r.html").read_text()
+
+
+@pytest.mark.parametrize("name", ["svm", "acoustic"])
+def test_a_report_decodes_a_recording_once_and_agrees_with_predict(project, monkeypatch, name):
+    model = voxpath.load_model(project / "results/demo" / name)
+    write_vowel("a.wav")
+    expected, decoded, read = model.predict("a.wav"), [], session.read
+    monkeypatch.setattr(session, "read", lambda s, **more: decoded.append(s) or read(s, **more))
+    (result,) = voxpath.report(model, ["a.wav"], "r.html")
+    assert len(decoded) == 1
+    assert result["probabilities"] == expected["probabilities"] is not None
 
 
 def test_one_age_is_not_applied_to_many_visits(project):
