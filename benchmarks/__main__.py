@@ -37,6 +37,9 @@ if __name__ == "__main__":
             sys.exit(lack)
         print(lack, file=sys.stderr)
         wanted = [name for name in names if name in SYNTHETIC] or SYNTHETIC
+    if "all" in names and not all((data / name).is_dir() for name in ("coswara", "esc10")):
+        print(f"The suite sessions needs coswara/ and esc10/ in {data}.", file=sys.stderr)
+        wanted = [name for name in wanted if name != "sessions"]
     os.environ.pop("MLFLOW_TRACKING_URI", None)
     cache = os.environ.pop("VOXPATH_CACHE", "")
     cache = cache and str(Path(cache).expanduser().resolve())

@@ -1,4 +1,4 @@
-"""`python -m src.fit_segmenter check`, whose three segmenters are fitted only if `build/` lacks them."""
+"""`python -m src.fit_segmenter check`, which fits three segmenters anew whenever the code changes."""
 
 import subprocess
 import sys

@@ -1,17 +1,19 @@
 """`python -m src.fit_segmenter` rewrites the shipped weights from the recordings in VOXPATH_DATA.
 
 `python -m src.fit_segmenter check` leaves them alone. It fits three segmenters, each without one
-third of the speakers and clips, and reports on those thirds. Its weights stay in `build/`.
+third of the speakers and clips, and reports on those thirds. Its weights stay in `build/`, and serve
+again until the code changes.
 """
 
 import os
 import sys
 from pathlib import Path
 
-from voxpath.cache import to_bytes
+from voxpath.cache import digest, to_bytes
 from voxpath.corpora.base import data_folder
 from voxpath.files import write_atomically
 from voxpath.segmentation import network
+from voxpath.versions import features_digest
 
 from .check import Findings
 from .clips import PARTS, load_pools
@@ -28,8 +30,10 @@ def write_weights(path: Path, held_out: int | None) -> None:
 
 def check() -> None:
     findings = Findings()
+    own_code = [path.read_text() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    code = digest(own_code, features_digest())[:12]
     for part in range(PARTS):
-        network.WEIGHTS = Path(f"build/segmenter-{part}.safetensors")
+        network.WEIGHTS = Path(f"build/segmenter-{code}-{part}.safetensors")
         if not network.WEIGHTS.exists():
             write_weights(network.WEIGHTS, part)
         network.load_weights.cache_clear()
