@@ -39,6 +39,11 @@ def jit_in_place(function: Function) -> Function:
     return jit(function, **_IN_PLACE)
 
 
+def jit_inline(function: Function) -> Function:
+    """`jit_in_place` for a function that a single other one calls. As one piece, they compile sooner."""
+    return jit(function, inline="always", **_IN_PLACE)
+
+
 def jit_helper(function: Function) -> Function:
     """Compile only as a part of the `jit_in_place` functions that call it. From Python it stays Python."""
     register_jitable(**_OPTIONS, **_IN_PLACE)(function)

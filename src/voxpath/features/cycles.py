@@ -9,7 +9,7 @@ from voxpath.arrays import Array, mean
 from voxpath.features.frames import frame
 from voxpath.features.peaks import REACH, refine_peak
 from voxpath.features.pitch import Pitch
-from voxpath.jit import jit_in_place
+from voxpath.jit import jit_in_place, jit_inline
 
 MAX_PERIOD_RATIO, MAX_AMPLITUDE_RATIO = 1.3, 1.6
 """Praat's limits between successive cycles. A larger step is a slip of the marks, not the voice."""
@@ -123,7 +123,7 @@ def _amplitudes(signal: Array, position: Array, period: Array) -> Array:
     return amplitude
 
 
-@jit_in_place
+@jit_inline
 def _best_match(
     signal: Array, start: int, width: int, first: int, last: int, direction: int, match: Array
 ) -> tuple[float, float]:
@@ -142,11 +142,10 @@ def _best_match(
             other_energy += there[i] * there[i]
         match[lag - first] = product / (math.sqrt(energy * other_energy) + 1e-20)
     count = last - first + 1
-    best, highest = count, -math.inf  # for a literal, numba would compile `refine_peak` once more
+    best = count  # none yet; for a literal, numba would compile `refine_peak` once more
     for i in range(REACH, count - REACH):
-        value = match[i]
-        if (value > highest) & (value > match[i - 1]) & (value >= match[i + 1]):
-            best, highest = i, value
+        if match[i - 1] < match[i] >= match[i + 1] and (best == count or match[i] > match[best]):
+            best = i
     if best == count:
         return 0.0, 0.0
     place, height = refine_peak(match, best, 1.0)
