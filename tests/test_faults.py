@@ -71,7 +71,7 @@ def test_a_stopped_run_resumes_to_the_same_predictions(project, number, after, j
         wait_until(lambda: statuses() == ["RUNNING"])
         children = psutil.Process(process.pid).children()
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
-        assert process.wait(60) != 0
+        assert process.wait(60) == (-number if number == signal.SIGKILL else 128 + number)
         wait_until(
             lambda: (
                 not any(c.is_running() and c.status() != psutil.STATUS_ZOMBIE for c in children)

@@ -1,6 +1,7 @@
 """Run independent jobs on local cores or a Dask cluster, one thread each."""
 
 import atexit
+import copy
 import gc
 import os
 import signal
@@ -95,7 +96,12 @@ def _started(
     import joblib
 
     calls = (joblib.delayed(_on_one_thread)(function, *each) for each in arguments)
-    results = joblib.Parallel(return_as="generator", batch_size=1, max_nbytes=None)(calls)
+    # A backend serves one call at a time, and the call of `warming` outlasts others. Copies share the workers.
+    backend, _ = joblib.parallel.get_active_backend()
+    parallel = joblib.Parallel(
+        backend=copy.copy(backend), return_as="generator", batch_size=1, max_nbytes=None
+    )
+    results = parallel(calls)
     try:
         yield results
     finally:
