@@ -3,6 +3,9 @@
 A user's first command waits for the compiler. So the loops that every recording passes through fill
 arrays that their callers made, and get the same types from each: inside a loop, every NumPy
 function and every further type is compiled on its own.
+
+Loops square by multiplying. numba compiles `**` once per process, with the options of the first
+library that asks, so its rounding would depend on whether librosa had been compiled before.
 """
 
 from collections.abc import Callable

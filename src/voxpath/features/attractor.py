@@ -117,7 +117,8 @@ def chaos_measures(
 @jit
 def _add_squares(distance: Array, coordinates: Array, centre: np.float32) -> None:
     for j in range(len(distance)):
-        distance[j] += (coordinates[j] - centre) ** 2
+        gap = coordinates[j] - centre
+        distance[j] += gap * gap
 
 
 @jit
@@ -144,14 +145,16 @@ def _false_neighbours(series: Array, delay: int, spread: float) -> Array:
     count = len(series) - MAX_DIMENSION * delay
     distance, false = np.empty(count, np.float32), np.zeros(MAX_DIMENSION)
     probes = range(0, count, 8)
+    variance, far = spread * spread, _FALSE_SPREADS * spread
     for i in probes:
         _reset(distance, i, delay)
         for d in range(MAX_DIMENSION):
             _add_squares(distance, series[d * delay :], series[i + d * delay])
             j = _nearest(distance)
-            extra = (series[i + (d + 1) * delay] - series[j + (d + 1) * delay]) ** 2
-            parted = extra > _FALSE_RATIO**2 * distance[j] + 1e-8 * spread**2
-            if parted or extra + distance[j] > (_FALSE_SPREADS * spread) ** 2:
+            gap = series[i + (d + 1) * delay] - series[j + (d + 1) * delay]
+            extra = gap * gap
+            parted = extra > _FALSE_RATIO * _FALSE_RATIO * distance[j] + 1e-8 * variance
+            if parted or extra + distance[j] > far * far:
                 false[d] += 1 / len(probes)
     return false
 
@@ -181,5 +184,6 @@ def _squared_gaps(vectors: Array, neighbour: Array, steps: int) -> Array:
     for i in range(len(neighbour)):
         for k in range(steps):
             for d in range(vectors.shape[1]):
-                gaps[i, k] += (vectors[i + k, d] - vectors[neighbour[i] + k, d]) ** 2
+                gap = vectors[i + k, d] - vectors[neighbour[i] + k, d]
+                gaps[i, k] += gap * gap
     return gaps

@@ -62,5 +62,5 @@ def levinson(frames: Array, order: int) -> Array:
             a[i] = residual / error
             for k in range(i):
                 a[k] -= a[i] * previous[i - 1 - k]
-            error *= 1 - a[i] ** 2
+            error *= 1 - a[i] * a[i]
     return result

@@ -131,7 +131,8 @@ def _memberships(columns: Array, centres: Array) -> Array:
         for d in range(len(columns)):
             centre = centres[c, d]
             for p in range(points):
-                row[p] += (columns[d, p] - centre) ** 2
+                gap = columns[d, p] - centre
+                row[p] += gap * gap
         for p in range(points):
             row[p] = 1 / (row[p] + 1e-24)
             total[p] += row[p]
@@ -149,7 +150,7 @@ def _move_centres(columns: Array, memberships: Array, weights: Array, centres: A
     for c in range(len(centres)):
         total = 0.0
         for p in range(len(pull)):
-            pull[p] = weights[p] * memberships[c, p] ** 2
+            pull[p] = weights[p] * (memberships[c, p] * memberships[c, p])
             total += pull[p]
         if total == 0:
             continue
