@@ -40,7 +40,7 @@ ifeq ($(shell uname -s)$(GPU),Linux)
 endif
 	$(BIN)/python -m pip install --quiet --no-compile -r requirements.lock
 	@# On every core, where pip would use one. Some packages hold examples that do not compile.
-	$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/|/transformers/models/' .venv/lib || true
+	$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/|/transformers/models/' .venv/lib src || true
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	@# Compiles the loops for which the first command would otherwise wait.
 	$(BIN)/voxpath measure tests/fixtures/synthetic_session.flac >/dev/null
