@@ -40,6 +40,7 @@ ifeq ($(shell uname -s)$(GPU),Linux)
 endif
 	$(BIN)/python -m pip install --quiet --no-compile -r requirements.lock
 	@# On every core, where pip would use one. Some packages hold examples that do not compile.
+	@# An editable install leaves src uncompiled. Of transformers' many models, a run loads one.
 	$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/|/transformers/models/' .venv/lib src || true
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	@# Compiles the loops for which the first command would otherwise wait.
