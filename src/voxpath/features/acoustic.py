@@ -13,6 +13,7 @@ from voxpath.features.extractor import Extractor, register
 from voxpath.features.frames import (
     MIN_VALUES,
     blockwise,
+    decibels,
     frame,
     frame_starts,
     hann,
@@ -85,12 +86,12 @@ class Acoustic(Extractor, frozen=True):
         nearest = voice.pitch.frames_at(centres)
         period = voice.pitch.period[nearest]
         voiced = period > 0
-        level = 10 * np.log10(spectra.sum(axis=1) + 1e-9)
+        level = decibels(spectra.sum(axis=1), 1e-9)
         active = level > _ACTIVE_DB
         used = voiced if voiced.sum() >= _MIN_VOICED_FRAMES else active
         mel = spectra @ mel_filters() * _heard(voice, _MEL_CORNERS_HZ[:-1])
-        mel_db = 10 * np.log10(mel + _FLOOR)
-        coarse_db = 10 * np.log10(mel[:, ::2] + mel[:, 1::2] + _FLOOR)
+        mel_db = decibels(mel, _FLOOR)
+        coarse_db = decibels(mel[:, ::2] + mel[:, 1::2], _FLOOR)
         mfcc = fft.dct(mel_db, norm="ortho")[:, :20]
         semitones = 12 * np.log2(RATE / np.where(voiced, period, np.nan))
         regularity = -np.log(1.001 - voice.pitch.strength[nearest])
@@ -188,15 +189,18 @@ def _harmonicity(spectra: Array, period: Array) -> Array:
     turn = 2 * np.pi * period.astype(np.float32) / SPECTRUM_SIZE
     comb = np.cos(np.outer(turn, np.arange(spectra.shape[1], dtype=np.float32)))
     total = band_sums(magnitude, _BANDS_HZ)
-    ripples = [band_sums(magnitude * each, _BANDS_HZ) / total for each in (comb, 2 * comb**2 - 1)]
-    return np.stack(ripples, axis=1)
+    magnitude *= comb
+    cosine = band_sums(magnitude, _BANDS_HZ) / total
+    magnitude *= comb
+    squared = band_sums(magnitude, _BANDS_HZ) / total
+    return np.stack([cosine, 2 * squared - 1], axis=1)  # cos 2x = 2 cos² x - 1
 
 
 def _harmonic_levels(spectra: Array, period: Array, level: Array) -> Array:
     """Levels at and between the first harmonics, with H1-H2, H2-H4 and two valley depths."""
     voiced = np.flatnonzero(period > 0)[:, None]
     bins = np.rint(_HARMONICS * SPECTRUM_SIZE / period[voiced]).astype(int)
-    db = 10 * np.log10(spectra[voiced, bins] + 1e-9) - level[voiced]
+    db = decibels(spectra[voiced, bins], 1e-9) - level[voiced]
     return _moments(np.hstack([db, db[:, [1, 3, 1, 3]] - db[:, [3, 6, 2, 4]]]))
 
 

@@ -3,10 +3,9 @@
 import math
 
 import numpy as np
-from scipy import fft
 
 from voxpath.arrays import Array
-from voxpath.features.frames import blockwise, even_transform, frame_starts, hann, power_spectra
+from voxpath.features.frames import blockwise, decibels, even_transform, frame_starts, hann, power_spectra
 from voxpath.features.pitch import Pitch
 from voxpath.jit import jit_in_place
 
@@ -44,7 +43,6 @@ def peak_prominence_db(signal: Array, *, smooth_frames: int = 4, smooth_bins: fl
     floor = np.float32(_CPPS_FLOOR * emphasised.var() + 1e-30)
 
     bins = _CPPS_SIZE // 2 + 1
-    with_edges = np.arange(-reach, bins + reach).clip(0, bins - 1)
 
     def squared_cepstra(starts: Array) -> Array:
         spectra = power_spectra(emphasised, starts, _CPPS_WINDOW, _CPPS_SIZE)
@@ -57,11 +55,11 @@ def peak_prominence_db(signal: Array, *, smooth_frames: int = 4, smooth_bins: fl
         total = squared_cepstra(first)
         for starts in later:
             total += squared_cepstra(starts)
-        padded = np.take(total / (1 + len(later)), with_edges, axis=1)
+        padded = np.pad(total, ((0, 0), (reach, reach)), "edge")  # its scale cancels out
         smooth = taps[0] * padded[:, :bins]
         for i, tap in enumerate(taps[1:], 1):
             smooth += padded[:, i : i + bins] if tap == 1 else tap * padded[:, i : i + bins]
-        return _height_above_trend(10 * np.log10(smooth + 1e-30))
+        return _height_above_trend(decibels(smooth, 1e-30))
 
     starts = frame_starts(len(emphasised), len(_CPPS_WINDOW), _CPPS_HOP)
     size = min(_CPPS_GROUP, len(starts))
@@ -72,7 +70,8 @@ def _height_above_trend(cepstra_db: Array) -> Array:
     start, half = 10, 251
     tail = cepstra_db[:, start : start + 2 * half]
     slope = np.sort(tail[:, half:] - tail[:, :half])[:, half // 2] / half
-    intercept = np.sort(tail - slope[:, None] * np.arange(2 * half, dtype=np.float32))[:, half]
+    levelled = tail - slope[:, None] * np.arange(2 * half, dtype=np.float32)
+    intercept = np.partition(levelled, half)[:, half]
     low, high = CPPS_RATE // 330 + 1, CPPS_RATE // 60 + 1
     peak = low + cepstra_db[:, low:high].argmax(axis=1)
     height = cepstra_db[np.arange(len(peak)), peak]
@@ -101,7 +100,9 @@ def de_krom_energies(signal: Array, rate: int, pitch: Pitch, edges_hz: Array) ->
         level = np.log(power)
         rahmonic = np.rint(quefrency / period)
         comb = (rahmonic == 0) | (np.abs(quefrency - rahmonic * period) > _RAHMONIC_WIDTH * period)
-        envelope = fft.dct(even_transform(level.copy()) * comb, type=1, overwrite_x=True)
+        cepstra = even_transform(level / size)
+        cepstra *= comb
+        envelope = even_transform(cepstra)
         _lower_into_valleys(envelope, level, size / periods[index])
         sums = [np.add.reduceat(each, edges, axis=1)[:, :-1] for each in (power, np.exp(envelope))]
         return np.stack(sums, axis=1)

@@ -100,7 +100,7 @@ def forward_correlation(signal: Array, centres: Array, periods: Array, width: in
         last = int((1 + _PITCH_TOLERANCE) * period) + 1 + REACH
         start = int(centre) - width
         if first > 0 and start >= 0 and start + last + width <= len(signal):
-            _, best[t] = _best_match(signal, start, width, first, last, 1, match)
+            _, best[t] = _best_match(signal, start, width, first, last, match)
     return best
 
 
@@ -125,23 +125,36 @@ def _amplitudes(signal: Array, position: Array, period: Array) -> Array:
 
 @jit_inline
 def _best_match(
-    signal: Array, start: int, width: int, first: int, last: int, direction: int, match: Array
+    signal: Array, start: int, width: int, first: int, last: int, match: Array
 ) -> tuple[float, float]:
-    """The lag between `first` and `last` at which a stretch recurs best, and its correlation.
+    """The shift between `first` and `last` at which a stretch recurs best, and its correlation.
 
     Both are zero if the correlation has no peak. `match` is room to work in.
     """
-    here, energy = signal[start:], np.float32(0)
-    for i in range(width):
-        energy += here[i] * here[i]
-    for lag in range(first, last + 1):
-        there = signal[start + direction * lag :]
-        product = other_energy = np.float32(0)
+    here, there, count = signal[start:], signal[start + first :], last - first + 1
+    # Four shifts in one pass take little longer than one. The last four may overlap earlier ones.
+    for group in range(0, count, 4):
+        k = group if group < count - 4 else count - 4
+        shifted = there[k:]
+        a = b = c = d = np.float32(0)
         for i in range(width):
-            product += here[i] * there[i]
-            other_energy += there[i] * there[i]
-        match[lag - first] = product / (math.sqrt(energy * other_energy) + 1e-20)
-    count = last - first + 1
+            sample = here[i]
+            a += sample * shifted[i]
+            b += sample * shifted[i + 1]
+            c += sample * shifted[i + 2]
+            d += sample * shifted[i + 3]
+        match[k], match[k + 1], match[k + 2], match[k + 3] = a, b, c, d
+    energy = other_energy = 0.0
+    for i in range(width):
+        own, other = here[i], there[i]
+        energy += own * own
+        other_energy += other * other
+    for k in range(count):
+        if k > 0:
+            leaving, entering = there[k - 1], there[k - 1 + width]
+            other_energy += entering * entering
+            other_energy -= leaving * leaving
+        match[k] /= math.sqrt(np.float32(energy * abs(other_energy) + 1e-30))
     best = count  # none yet; for a literal, numba would compile `refine_peak` once more
     for i in range(REACH, count - REACH):
         if match[i - 1] < match[i] >= match[i + 1] and (best == count or match[i] > match[best]):
@@ -188,11 +201,13 @@ def _follow(
         width, start = math.trunc(period + 0.5), math.trunc(position - period / 2 + 0.5)
         first = math.trunc(_SHORTER * period) - REACH
         last = math.trunc(_LONGER * period) + 1 + REACH
-        earliest, latest = (start, start + last) if direction > 0 else (start - last, start)
+        earliest, latest = start, start + last
+        if direction < 0:
+            earliest, latest, first, last = start - last, start, -last, -first
         if earliest < 0 or latest + width > len(signal):
             return count
-        lag, height = _best_match(signal, start, width, first, last, direction, match)
-        position += direction * (lag if lag > 0 else period)
+        shift, height = _best_match(signal, start, width, first, last, match)
+        position += shift if shift != 0 else direction * period
         pulses[count, 0] = position if height > MIN_MATCH else math.nan
         pulses[count, 1] = height
     return len(pulses)

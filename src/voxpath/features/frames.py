@@ -12,6 +12,7 @@ from voxpath.jit import jit_in_place
 
 MIN_VALUES = 3
 """Fewer have no spread worth the name."""
+_DB_PER_LOG = 10 / math.log(10)
 _BLOCK = 96
 """Frames. The arrays of this many stay in the processor's cache."""
 
@@ -87,7 +88,9 @@ def _fill_power(bins: Array, power: Array) -> None:
 
 
 def decibels(power: Array, floor: float) -> Array:
-    return np.asarray(10 * np.log10(power + floor))
+    level = np.log(power + floor)  # without AVX-512, `log10` takes three times as long
+    level *= _DB_PER_LOG
+    return np.asarray(level)
 
 
 def quantiles(values: Array, levels: Array) -> Array:
@@ -104,10 +107,11 @@ def quantiles(values: Array, levels: Array) -> Array:
 
 
 def even_transform(half: Array) -> Array:
-    """Inverse FFT of real, even rows given by their first halves, which it overwrites."""
-    rows = np.asarray(fftpack.dct(half, type=1, overwrite_x=True))
-    rows *= 1 / (2 * half.shape[-1] - 2)  # `fft.idct` does this too, but slowly
-    return rows
+    """FFT of real, even rows given by their first halves, which it overwrites.
+
+    It is its own inverse, but for a factor of the whole length.
+    """
+    return np.asarray(fftpack.dct(half, type=1, overwrite_x=True))
 
 
 def blockwise(function: Callable[..., Array], *arrays: Array, rows: int = _BLOCK) -> Array:
