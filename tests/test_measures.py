@@ -98,9 +98,7 @@ def test_the_pitch_range_is_applied_recorded_and_checked():
 
 @given(st.floats(-0.49, 0.49), st.floats(5, 40))
 def test_peaks_are_found_between_samples(offset, period):
-    position, height = refine_peak(
-        np.cos(2 * np.pi * (np.arange(41) - 20 - offset) / period), 20, 1
-    )
+    position, height = refine_peak(np.cos(2 * np.pi * (np.arange(41) - 20 - offset) / period), 20)
     assert position == pytest.approx(20 + offset, abs=0.01)
     assert height == pytest.approx(1, abs=1e-3)
 

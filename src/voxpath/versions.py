@@ -11,6 +11,7 @@ FEATURE_LIBRARIES = (
     "scipy",
     "numba",
     "soundfile",
+    "miniaudio",
     "soxr",
     "av",
     "librosa",

@@ -29,6 +29,8 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | Array | Sound
 
 _LOSSLESS = ("PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE", "ALAC")
 _UNKNOWN_LENGTH = 2**62
+_HELD_BYTES = 64 * 2**20
+"""The quicker FLAC decoder needs the whole file in memory. This is ten minutes from most microphones."""
 
 
 def name_of(source: Source) -> str | None:
@@ -135,13 +137,20 @@ def _decode_with_libsndfile(file: BinaryIO, pick: Pick) -> Sound | None:
                     raise soundfile.SoundFileError("shorter than its header says")
                 yield block.T
 
+    size = file.seek(0, os.SEEK_END)
     with opened() as first:
         frames, rate, subtype = first.frames, first.samplerate, first.subtype
         if not 0 < frames < _UNKNOWN_LENGTH or subtype.startswith("MPEG"):
             return None
         check_limits(frames, rate, first.channels)
-        sound = from_blocks(decode, rate, pick)
+        if first.format == "FLAC" and size <= _HELD_BYTES:
+            from voxpath.audio.flac import decode_flac
+
+            file.seek(0)
+            sound = decode_flac(file.read(), frames, rate, first.channels, pick)
+        else:
+            sound = from_blocks(decode, rate, pick)
     if subtype.startswith(_LOSSLESS):
         return sound
     codec = subtype.lower().removeprefix("pcm_").replace("ulaw", "mulaw")  # as FFmpeg names it
-    return compressed(sound, codec, file.seek(0, os.SEEK_END))
+    return compressed(sound, codec, size)

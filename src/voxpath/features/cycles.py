@@ -104,6 +104,20 @@ def forward_correlation(signal: Array, centres: Array, periods: Array, width: in
     return best
 
 
+def _largest_peak(signal: Array, start: int, stop: int) -> float:
+    """The position of the largest excursion of either sign, or -1."""
+    around = signal[start - REACH : stop + REACH]
+    steps = np.diff(around[REACH - 1 : 1 - REACH])
+    turns = np.flatnonzero(steps[:-1] * steps[1:] < 0)
+    upside_down = -around
+    position, largest = -1.0, 0.0
+    for i, rise in zip(turns.tolist(), steps[turns].tolist(), strict=True):
+        place, height = refine_peak(around if rise > 0 else upside_down, REACH + i)
+        if height > largest:
+            position, largest = start - REACH + place, height
+    return position
+
+
 def _pulses_around(
     anchor: float, signal: Array, periods: Array, origin: float, hop: int
 ) -> list[Array]:
@@ -161,21 +175,8 @@ def _best_match(
             best = i
     if best == count:
         return 0.0, 0.0
-    place, height = refine_peak(match, best, 1.0)
+    place, height = refine_peak(match, best)
     return first + place, height
-
-
-@jit_in_place
-def _largest_peak(signal: Array, start: int, stop: int) -> float:
-    """The position of the largest excursion of either sign, or -1."""
-    position, largest = -1.0, 0.0
-    for i in range(start, stop):
-        rise = signal[i] - signal[i - 1]
-        if rise * (signal[i] - signal[i + 1]) > 0:
-            place, height = refine_peak(signal, i, 1.0 if rise > 0 else -1.0)
-            if height > largest:
-                position, largest = place, height
-    return position
 
 
 @jit_in_place

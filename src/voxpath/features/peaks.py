@@ -15,17 +15,14 @@ _KERNELS /= _KERNELS.sum(axis=1, keepdims=True)
 
 
 @jit_in_place
-def refine_peak(values: Array, index: int, sign: float) -> tuple[float, float]:
-    """Sinc-interpolate a local maximum of `sign * values`, with `REACH` values on each side."""
-    guess, _ = _parabola(sign * values[index - 1], sign * values[index], sign * values[index + 1])
-    shift = round(guess * _PHASES)
-    if shift > _PHASES - 2:
-        shift = _PHASES - 2
-    elif shift < 2 - _PHASES:
-        shift = 2 - _PHASES
+def refine_peak(values: Array, index: int) -> tuple[float, float]:
+    """Sinc-interpolate a local maximum that has `REACH` values on each side."""
+    before, top, after = values[index - 1], values[index], values[index + 1]
+    guess, _ = _parabola(np.float64(before), np.float64(top), np.float64(after))
+    shift = round(guess * _PHASES)  # half a sample at most, since it is a maximum
     left = middle = right = 0.0
     for tap in range(2 * REACH + 1):
-        value = sign * values[index - REACH + tap]
+        value = values[index - REACH + tap]
         left += _KERNELS[_PHASES + shift - 2, tap] * value
         middle += _KERNELS[_PHASES + shift, tap] * value
         right += _KERNELS[_PHASES + shift + 2, tap] * value

@@ -140,7 +140,7 @@ def _find_peaks(
                 count += 1
             left, middle = middle, right
         for top in range(count):
-            lag, height = refine_peak(row, tops[top], 1.0)
+            lag, height = refine_peak(row, tops[top])
             height /= row[0]
             if height > 1:
                 height = 1 / height
@@ -155,21 +155,23 @@ def _find_peaks(
 def _best_path(gains: Array, octaves: Array, cost_scale: float) -> Array:
     """Viterbi search that charges for octave jumps and for switching voicing on or off."""
     totals, back = gains.copy(), np.zeros(gains.shape, np.int64)
-    path = np.zeros(len(totals), np.int64)
-    _search(totals, octaves, cost_scale, back, path)
-    return path
+    _search(totals, octaves, cost_scale, back)
+    path = [int(totals[-1].argmax())]
+    for t in range(len(totals) - 1, 0, -1):
+        path.append(back.item(t, path[-1]))
+    return np.array(path[::-1])
 
 
 @jit_in_place
-def _search(totals: Array, octaves: Array, cost_scale: float, back: Array, path: Array) -> None:
+def _search(totals: Array, octaves: Array, cost_scale: float, back: Array) -> None:
     """Add to each candidate's gain the best total before it, and note in `back` whose that is."""
-    last = len(totals) - 1
-    for t in range(1, len(totals)):
-        for j in range(_CANDIDATES):
+    frames, candidates = totals.shape
+    for t in range(1, frames):
+        for j in range(candidates):
             if totals[t, j] == -math.inf:
                 continue
             best, previous = -math.inf, 0
-            for i in range(_CANDIDATES):
+            for i in range(candidates):
                 if i > 0 and j > 0:
                     cost = _JUMP_COST * abs(octaves[t, j] - octaves[t - 1, i])
                 else:
@@ -179,8 +181,3 @@ def _search(totals: Array, octaves: Array, cost_scale: float, back: Array, path:
                     best, previous = total, i
             totals[t, j] += best
             back[t, j] = previous
-    for j in range(_CANDIDATES):
-        if totals[last, j] > totals[last, path[last]]:
-            path[last] = j
-    for t in range(last, 0, -1):
-        path[t - 1] = back[t, path[t]]

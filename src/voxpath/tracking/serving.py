@@ -25,6 +25,7 @@ _LIBRARIES = (
     "scipy",
     "numba",
     "soundfile",
+    "miniaudio",
     "soxr",
     "av",
     "msgspec",
