@@ -17,6 +17,7 @@ from voxpath.features.frames import (
     frame,
     frame_starts,
     hann,
+    median,
     power_spectra,
     quantiles,
 )
@@ -53,6 +54,7 @@ GROUPS = {
 HIGH_GROUP = "sound above 7 kHz"
 WIDE_HZ = 7200
 """The highest frequency that any other group hears."""
+_WIDE_BINS = math.ceil(WIDE_HZ * SPECTRUM_SIZE / RATE)
 _BANDS_HZ = np.array([60, 400, 800, 1300, 2000, 3000, 4000, 5500, WIDE_HZ])
 _MEL_CORNERS_HZ = np.geomspace(50 + 700, WIDE_HZ + 700, 42) - 700
 _MODULATION_HZ = np.array([0.5, 2, 4, 8, 16, 32, 49.9])
@@ -86,7 +88,7 @@ class Acoustic(Extractor, frozen=True):
         nearest = voice.pitch.frames_at(centres)
         period = voice.pitch.period[nearest]
         voiced = period > 0
-        level = decibels(spectra.sum(axis=1), 1e-9)
+        level = voice.level_db
         active = level > _ACTIVE_DB
         used = voiced if voiced.sum() >= _MIN_VOICED_FRAMES else active
         mel = spectra @ mel_filters() * _heard(voice, _MEL_CORNERS_HZ[:-1])
@@ -101,7 +103,7 @@ class Acoustic(Extractor, frozen=True):
         melody = np.zeros(count)
         if voiced.any():
             melody = np.interp(np.arange(count), np.flatnonzero(voiced), semitones[voiced])
-            melody -= np.median(melody)
+            melody -= median(melody)
         steps = np.abs(np.diff(np.hstack([mfcc, coarse_db]), axis=0, prepend=np.nan))[used][1:]
         parts = [
             _clinical(voice),
@@ -185,9 +187,9 @@ def _cycle_regularity(voice: Voice, regularity: Array) -> Array:
 
 def _harmonicity(spectra: Array, period: Array) -> Array:
     """How much each band's magnitude ripples with spacing f0, and with spacing f0/2: (frames, 2, bands)."""
-    magnitude = np.sqrt(spectra + np.float32(1e-9))
+    magnitude = np.sqrt(spectra[:, :_WIDE_BINS] + np.float32(1e-9))
     turn = 2 * np.pi * period.astype(np.float32) / SPECTRUM_SIZE
-    comb = np.cos(np.outer(turn, np.arange(spectra.shape[1], dtype=np.float32)))
+    comb = np.cos(np.outer(turn, np.arange(_WIDE_BINS, dtype=np.float32)))
     total = band_sums(magnitude, _BANDS_HZ)
     magnitude *= comb
     cosine = band_sums(magnitude, _BANDS_HZ) / total
@@ -220,7 +222,7 @@ def _excitation(voice: Voice, used: Array) -> Array:
     chosen = windows.transpose(1, 0, 2)[np.flatnonzero(used[: windows.shape[1]])[::2]]
     if len(chosen) < MIN_VALUES:
         return np.full(GROUPS["glottal-to-noise excitation"], np.nan)
-    mean = chosen.mean(axis=2)
+    mean = np.einsum("tbi->tb", chosen) / chosen.shape[2]  # `mean` is slow over short rows
     chosen -= mean[:, :, None]
     covariance = chosen @ chosen.transpose(0, 2, 1)
     spread = np.sqrt(np.diagonal(covariance, 0, 1, 2)) + 1e-12

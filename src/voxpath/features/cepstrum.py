@@ -52,10 +52,10 @@ def peak_prominence_db(signal: Array, *, smooth_frames: int = 4, smooth_bins: fl
 
     def prominence(groups: Array) -> Array:
         first, *later = groups.T[:smooth_frames].copy()
-        total = squared_cepstra(first)
+        total = squared_cepstra(first)  # its scale cancels out
         for starts in later:
             total += squared_cepstra(starts)
-        padded = np.pad(total, ((0, 0), (reach, reach)), "edge")  # its scale cancels out
+        padded = np.hstack([total[:, :1]] * reach + [total] + [total[:, -1:]] * reach)
         smooth = taps[0] * padded[:, :bins]
         for i, tap in enumerate(taps[1:], 1):
             smooth += padded[:, i : i + bins] if tap == 1 else tap * padded[:, i : i + bins]

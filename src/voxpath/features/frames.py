@@ -101,9 +101,18 @@ def quantiles(values: Array, levels: Array) -> Array:
     ordered = np.sort(values[np.isfinite(values)] if values.ndim == 1 else values, axis=0)
     if len(ordered) < MIN_VALUES:
         return np.full(len(levels) * math.prod(values.shape[1:]), np.nan)
-    share, below = np.modf(levels * (len(ordered) - 1))
+    places = levels * (len(ordered) - 1)
+    if values.ndim == 1:
+        return np.asarray(np.interp(places, np.arange(len(ordered)), ordered))
+    share, below = np.modf(places)
     index = below.astype(int)
     return np.ravel((ordered[index].T * (1 - share) + ordered[index + 1].T * share).T)
+
+
+def median(values: Array) -> float:
+    """Of a series without gaps. `np.median` takes five times as long over a short one."""
+    ordered = np.sort(values)
+    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
 
 
 def even_transform(half: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from voxpath.arrays import Array, mean
 from voxpath.features import cycles
-from voxpath.features.frames import quantiles
+from voxpath.features.frames import median
 from voxpath.features.pitch import HOP_SECONDS, harmonicity_db
 from voxpath.features.voice import RATE, Voice
 
@@ -20,10 +20,6 @@ _MIN_BREAK_SECONDS = 0.02
 
 def _f0(statistic: Callable[[Array], SupportsFloat]) -> Callable[[Voice], float]:
     return lambda v: float(statistic(v.f0_hz)) if len(v.f0_hz) >= _MIN_VOICED_FRAMES else np.nan
-
-
-def _median(values: Array) -> float:
-    return float(quantiles(values, np.array([0.5]))[0])
 
 
 def _jitter(points: int) -> Callable[[Voice], float]:
@@ -52,7 +48,7 @@ def _voice_breaks(voice: Voice) -> float:
 
 MEASURES: dict[str, Callable[[Voice], float]] = {
     "phonation_s": lambda v: v.seconds,
-    "f0_hz": _f0(_median),
+    "f0_hz": _f0(median),
     "f0_mean_hz": _f0(mean),
     "f0_sd_hz": _f0(np.std),
     "f0_min_hz": _f0(np.min),

@@ -18,6 +18,7 @@ from voxpath.features.frames import (
     power_spectra,
 )
 from voxpath.features.peaks import REACH, refine_peak
+from voxpath.features.viterbi import best_path
 from voxpath.jit import jit_in_place
 
 HOP_SECONDS = 0.01
@@ -70,7 +71,8 @@ def track_pitch(
     octaves = np.log2(np.maximum(lags, shortest) / shortest)
     gains = np.where(heights < _WEAKEST, -np.inf, heights - _OCTAVE_COST * octaves)
     gains[:, 0] = _VOICING + np.maximum(0, 2 - level * (1 + _VOICING) / _SILENCE)
-    choice = _best_path(gains, octaves, HOP_SECONDS / hop_s)
+    scale = HOP_SECONDS / hop_s
+    choice = best_path(gains, octaves, scale * _JUMP_COST, scale * _SWITCH_COST)
     chosen = peaks[np.arange(len(peaks)), choice]
     strength = np.where(choice > 0, chosen[:, 1], heights.max(axis=1))
     return Pitch(chosen[:, 0].copy(), strength, skip + (length - 1) / 2, hop)
@@ -150,34 +152,3 @@ def _find_peaks(
                     worst = slot
             if lag >= shortest and merit > merits[t, worst]:
                 merits[t, worst], peaks[t, worst, 0], peaks[t, worst, 1] = merit, lag, height
-
-
-def _best_path(gains: Array, octaves: Array, cost_scale: float) -> Array:
-    """Viterbi search that charges for octave jumps and for switching voicing on or off."""
-    totals, back = gains.copy(), np.zeros(gains.shape, np.int64)
-    _search(totals, octaves, cost_scale, back)
-    path = [int(totals[-1].argmax())]
-    for t in range(len(totals) - 1, 0, -1):
-        path.append(back.item(t, path[-1]))
-    return np.array(path[::-1])
-
-
-@jit_in_place
-def _search(totals: Array, octaves: Array, cost_scale: float, back: Array) -> None:
-    """Add to each candidate's gain the best total before it, and note in `back` whose that is."""
-    frames, candidates = totals.shape
-    for t in range(1, frames):
-        for j in range(candidates):
-            if totals[t, j] == -math.inf:
-                continue
-            best, previous = -math.inf, 0
-            for i in range(candidates):
-                if i > 0 and j > 0:
-                    cost = _JUMP_COST * abs(octaves[t, j] - octaves[t - 1, i])
-                else:
-                    cost = 0.0 if i == j else _SWITCH_COST
-                total = totals[t - 1, i] - cost_scale * cost
-                if total > best:
-                    best, previous = total, i
-            totals[t, j] += best
-            back[t, j] = previous

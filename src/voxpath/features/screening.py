@@ -14,6 +14,7 @@ from voxpath.features.frames import (
     decibels,
     frame_starts,
     hann,
+    median,
     power_spectra,
     quantiles,
 )
@@ -97,7 +98,7 @@ class Screen(Extractor, frozen=True):
 def profile(voice: Voice) -> Profile:
     """Measure the gross properties of a recording."""
     spectra, f0 = voice.spectra, voice.f0_hz
-    level = decibels(spectra.sum(axis=1), 1e-9)
+    level = voice.level_db
     active = level > level.max() - _ACTIVE_DB
     measured = Profile(
         rate=voice.sound.rate,
@@ -129,7 +130,7 @@ def _off_peak_db(spectra: Array) -> float:
     line = spectra.argmax(axis=1)[:, None] + np.arange(-_LINE_BINS, _LINE_BINS + 1)
     rest = spectra.copy()
     np.put_along_axis(rest, line.clip(0, spectra.shape[1] - 1), 0, axis=1)
-    return float(np.median(decibels(rest.sum(axis=1) / spectra.sum(axis=1), 1e-9)))
+    return median(decibels(rest.sum(axis=1) / spectra.sum(axis=1), 1e-9))
 
 
 def bandwidth_hz(voice: Voice) -> float:

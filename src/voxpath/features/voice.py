@@ -12,7 +12,7 @@ from voxpath.errors import AudioError
 from voxpath.features import cepstrum
 from voxpath.features.analysis import Analysis
 from voxpath.features.cycles import Cycles, find_cycles, runs
-from voxpath.features.frames import frame, hann, margin, spectrogram
+from voxpath.features.frames import decibels, frame, hann, margin, spectrogram
 from voxpath.features.pitch import Pitch, track_pitch
 
 RATE = 16_000
@@ -122,8 +122,13 @@ class Voice:
         window = hann(640)
         skip = margin(len(self.signal), len(window), SPECTRUM_HOP)
         spectra = spectrogram(self.signal[skip:], window, SPECTRUM_HOP, SPECTRUM_SIZE)
-        spectra /= spectra.sum(axis=1).mean() + np.float32(1e-30)
+        spectra /= spectra.sum() / len(spectra) + np.float32(1e-30)
         return spectra
+
+    @cached_property
+    def level_db(self) -> Array:
+        """Of each frame of `spectra`, against the mean frame."""
+        return decibels(self.spectra.sum(axis=1), 1e-9)
 
 
 def band_sums(spectra: Array, edges_hz: Array) -> Array:

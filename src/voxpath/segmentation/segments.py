@@ -12,6 +12,7 @@ from voxpath.audio.sound import Sound, resample
 from voxpath.errors import AudioError
 from voxpath.features import voice
 from voxpath.features.cycles import runs
+from voxpath.features.viterbi import best_path
 from voxpath.parts import KINDS, Kind, Segment, Span
 from voxpath.segmentation.cues import HOP, PITCH_STRENGTH, RATE, cues_and_level
 from voxpath.segmentation.network import class_probabilities
@@ -265,21 +266,7 @@ def _by_its_sound(frames: Frames, segment: Segment) -> list[Segment]:
 
 
 def _best_path(scores: Array) -> Array:
-    """Viterbi search with one cost for any change of state."""
-    unchanged = scores.sum(axis=0)
-    if scores.max(axis=1).sum() - unchanged.max() < _SWITCH_COST:  # no change can pay for itself
-        return np.full(len(scores), unchanged.argmax())
-    other = sustained = speech = 0.0
-    steps = []
-    for to_other, to_sustained, to_speech in scores.tolist():
-        switched = max(other, sustained, speech) - _SWITCH_COST
-        other = to_other + (other if other > switched else switched)
-        sustained = to_sustained + (sustained if sustained > switched else switched)
-        speech = to_speech + (speech if speech > switched else switched)
-        steps.append((other, sustained, speech))
-    state, path = steps[-1].index(max(steps[-1])), []
-    for totals in reversed(steps):
-        if totals[state] < max(totals) - _SWITCH_COST:
-            state = totals.index(max(totals))
-        path.append(state)
-    return np.array(path[::-1])
+    """With one cost for any change of state."""
+    places = np.zeros(scores.shape)
+    places[:, _SPEECH] = 1
+    return best_path(scores, places, _SWITCH_COST, _SWITCH_COST)
