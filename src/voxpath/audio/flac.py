@@ -6,25 +6,31 @@ import miniaudio
 import numpy as np
 
 from voxpath.arrays import Array
-from voxpath.audio.sound import BLOCK_FRAMES, Pick, Sound, from_blocks
+from voxpath.audio.sound import BLOCK_FRAMES, Pick, Sound, check_limits, compressed, from_blocks
 from voxpath.errors import AudioError
 
 
-def decode_flac(data: bytes, frames: int, rate: int, channels: int, pick: Pick) -> Sound:
-    """Decode a file whose header gave those numbers."""
-
-    def decode() -> Iterator[Array]:
-        done, step = 0, min(frames, BLOCK_FRAMES)
-        floats = miniaudio.SampleFormat.FLOAT32
-        for block in miniaudio.stream_memory(data, floats, channels, rate, step):
-            samples = np.frombuffer(block, np.float32).reshape(-1, channels)[: frames - done]
-            yield samples.T
-            done += len(samples)
-            if done == frames:
-                return
-        raise miniaudio.DecodeError("too few frames: those that fail their checksum are skipped")
-
+def decode_flac(data: bytes, pick: Pick) -> Sound | None:
+    """None for a file whose header does not give its length."""
     try:
-        return from_blocks(decode, rate, pick)
-    except miniaudio.DecodeError as error:
+        info = miniaudio.flac_get_info(data)
+        if not info.num_frames:
+            return None
+        check_limits(info.num_frames, info.sample_rate, info.nchannels)
+        sound = from_blocks(lambda: _blocks(data, info), info.sample_rate, pick)
+    except (miniaudio.MiniaudioError, ZeroDivisionError) as error:  # the latter for a rate of 0
         raise AudioError("corrupt or truncated FLAC file") from error
+    return compressed(sound, "s8", len(data)) if info.sample_width == 1 else sound
+
+
+def _blocks(data: bytes, info: miniaudio.SoundFileInfo) -> Iterator[Array]:
+    left, floats = info.num_frames, miniaudio.SampleFormat.FLOAT32
+    step = min(left, BLOCK_FRAMES)
+    for block in miniaudio.stream_memory(data, floats, info.nchannels, info.sample_rate, step):
+        samples = np.frombuffer(block, np.float32).reshape(-1, info.nchannels)[:left]
+        yield samples.T
+        left -= len(samples)
+        if not left:
+            return
+    # It skips any frame that fails its checksum, so damage shows only in the length.
+    raise miniaudio.DecodeError("shorter than its header says")

@@ -30,7 +30,7 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | Array | Sound
 _LOSSLESS = ("PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE", "ALAC")
 _UNKNOWN_LENGTH = 2**62
 _HELD_BYTES = 64 * 2**20
-"""The quicker FLAC decoder needs the whole file in memory. This is ten minutes from most microphones."""
+"""The quicker FLAC decoder needs the whole file in memory. Most sessions are far smaller."""
 
 
 def name_of(source: Source) -> str | None:
@@ -100,6 +100,12 @@ def _decode(file: BinaryIO, pick: Pick) -> Sound:
     start = file.read(len(nsp.MAGIC))
     if start == nsp.MAGIC:
         return nsp.decode_nsp(file, pick)
+    if start.startswith(b"fLaC") and file.seek(0, os.SEEK_END) <= _HELD_BYTES:
+        from voxpath.audio.flac import decode_flac
+
+        file.seek(0)
+        if sound := decode_flac(file.read(), pick):
+            return sound
     # libsndfile guesses the length of a streamed MP3, and stops there.
     mpeg = start.startswith((b"ID3", b"\xff"))
     try:
@@ -137,20 +143,13 @@ def _decode_with_libsndfile(file: BinaryIO, pick: Pick) -> Sound | None:
                     raise soundfile.SoundFileError("shorter than its header says")
                 yield block.T
 
-    size = file.seek(0, os.SEEK_END)
     with opened() as first:
         frames, rate, subtype = first.frames, first.samplerate, first.subtype
         if not 0 < frames < _UNKNOWN_LENGTH or subtype.startswith("MPEG"):
             return None
         check_limits(frames, rate, first.channels)
-        if first.format == "FLAC" and size <= _HELD_BYTES:
-            from voxpath.audio.flac import decode_flac
-
-            file.seek(0)
-            sound = decode_flac(file.read(), frames, rate, first.channels, pick)
-        else:
-            sound = from_blocks(decode, rate, pick)
+        sound = from_blocks(decode, rate, pick)
     if subtype.startswith(_LOSSLESS):
         return sound
     codec = subtype.lower().removeprefix("pcm_").replace("ulaw", "mulaw")  # as FFmpeg names it
-    return compressed(sound, codec, size)
+    return compressed(sound, codec, file.seek(0, os.SEEK_END))

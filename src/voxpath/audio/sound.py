@@ -21,8 +21,6 @@ BLOCK_FRAMES = 2**19
 _HELD_RATE = 50_000
 _HELD_SAMPLES = MAX_SECONDS * _HELD_RATE
 """The most that is kept in memory: 120 MB."""
-_LARGEST = float(np.finfo(np.float32).max)
-"""Any larger sample would become infinite."""
 _SILENT = 1e-12
 """Digital silence, apart from rounding."""
 
@@ -144,10 +142,11 @@ def resample(samples: Array, rate: int, target: int) -> Array:
 
 def _as_floats(blocks: Iterable[Array]) -> Iterator[Array]:
     for block in blocks:
-        low, high = float(block.min(initial=0)), float(block.max(initial=0))
-        if not -_LARGEST <= low <= high <= _LARGEST:
+        with np.errstate(over="ignore"):  # a sample too large for float32 counts as infinite
+            floats = block.astype(np.float32, copy=False)
+        if not np.isfinite(floats).all():
             raise AudioError("samples include NaN or infinity")
-        yield block.astype(np.float32, copy=False)
+        yield floats
 
 
 def _resampled(parts: Iterable[Array], rate: float, target: int) -> Iterator[Array]:

@@ -211,11 +211,12 @@ def _excitation(voice: Voice, used: Array) -> Array:
     size = 16 * fft.next_fast_len(len(voice.signal) // 16 + 1, real=True)
     width = size // 16  # 1000 Hz
     envelope = np.convolve(voice.spectra.mean(axis=0), hann(41), "same") + _FLOOR
-    bins = np.arange(size // 2 + 1) * (SPECTRUM_SIZE / size)
+    bins = np.arange(7 * width) * (SPECTRUM_SIZE / size)  # the ninth band ends at 7000 Hz
     gain = np.interp(bins, np.arange(len(envelope)), envelope**-0.5).astype(np.float32)
-    bands = frame(fft.rfft(voice.signal, size) * gain, width, 3 * width // 4)[:9]
+    bands = frame(fft.rfft(voice.signal, size)[: len(gain)] * gain, width, 3 * width // 4)[:9]
     del bins, gain  # for ten minutes, each array here takes tens of megabytes
-    bands = bands * hann(width) * _heard(voice, np.arange(10) * 750 + 250)[:, None]
+    bands = bands * hann(width)
+    bands[~_heard(voice, np.arange(10) * 750 + 250)] = 0
     # Four at once fill the FFT's vector registers. The envelopes are sampled at 2000 Hz.
     hilbert = blockwise(lambda some: np.abs(fft.ifft(some, 2 * width)), bands, rows=4)
     windows = np.lib.stride_tricks.sliding_window_view(hilbert, 80, axis=1)[:, ::20]
@@ -228,7 +229,8 @@ def _excitation(voice: Voice, used: Array) -> Array:
     spread = np.sqrt(np.diagonal(covariance, 0, 1, 2)) + 1e-12
     correlation = covariance / (spread[:, :, None] * spread[:, None, :])
     apart = [np.diagonal(correlation, offset, 1, 2).mean(axis=0) for offset in (1, 2)]
-    best = np.triu(correlation, 1).max(axis=(1, 2)).mean()
+    lower, upper = np.triu_indices(len(bands), 1)
+    best = correlation.T[upper, lower].max(axis=0, initial=0).mean()
     return np.concatenate([*apart, [best], (spread / (mean + 1e-12)).mean(axis=0)])
 
 

@@ -5,7 +5,14 @@ import math
 import numpy as np
 
 from voxpath.arrays import Array
-from voxpath.features.frames import blockwise, decibels, even_transform, frame_starts, hann, power_spectra
+from voxpath.features.frames import (
+    DB_PER_LOG,
+    blockwise,
+    even_transform,
+    frame_starts,
+    hann,
+    power_spectra,
+)
 from voxpath.features.pitch import Pitch
 from voxpath.jit import jit_in_place
 
@@ -59,22 +66,27 @@ def peak_prominence_db(signal: Array, *, smooth_frames: int = 4, smooth_bins: fl
         smooth = taps[0] * padded[:, :bins]
         for i, tap in enumerate(taps[1:], 1):
             smooth += padded[:, i : i + bins] if tap == 1 else tap * padded[:, i : i + bins]
-        return _height_above_trend(decibels(smooth, 1e-30))
+        smooth += 1e-30
+        return DB_PER_LOG * _height_above_trend(np.log(smooth, out=smooth))
 
     starts = frame_starts(len(emphasised), len(_CPPS_WINDOW), _CPPS_HOP)
     size = min(_CPPS_GROUP, len(starts))
     return blockwise(prominence, starts[: len(starts) // size * size].reshape(-1, size))
 
 
-def _height_above_trend(cepstra_db: Array) -> Array:
+def _height_above_trend(cepstra: Array) -> Array:
     start, half = 10, 251
-    tail = cepstra_db[:, start : start + 2 * half]
-    slope = np.sort(tail[:, half:] - tail[:, :half])[:, half // 2] / half
-    levelled = tail - slope[:, None] * np.arange(2 * half, dtype=np.float32)
-    intercept = np.partition(levelled, half)[:, half]
+    tail = cepstra[:, start : start + 2 * half]
+    rises = tail[:, half:] - tail[:, :half]
+    rises.sort()
+    slope = rises[:, half // 2] / half
+    levelled = np.outer(-slope, np.arange(2 * half, dtype=np.float32))
+    levelled += tail
+    levelled.partition(half)
+    intercept = levelled[:, half]
     low, high = CPPS_RATE // 330 + 1, CPPS_RATE // 60 + 1
-    peak = low + cepstra_db[:, low:high].argmax(axis=1)
-    height = cepstra_db[np.arange(len(peak)), peak]
+    peak = low + cepstra[:, low:high].argmax(axis=1)
+    height = cepstra[np.arange(len(peak)), peak]
     return np.asarray(height - intercept - slope * (peak - start))
 
 
@@ -99,9 +111,9 @@ def de_krom_energies(signal: Array, rate: int, pitch: Pitch, edges_hz: Array) ->
         power += np.float32(1e-10) * power.mean() + np.float32(1e-30)
         level = np.log(power)
         rahmonic = np.rint(quefrency / period)
-        comb = (rahmonic == 0) | (np.abs(quefrency - rahmonic * period) > _RAHMONIC_WIDTH * period)
+        distance = np.abs(quefrency - rahmonic * period)
         cepstra = even_transform(level / size)
-        cepstra *= comb
+        cepstra *= (rahmonic == 0) | (distance > _RAHMONIC_WIDTH * period)
         envelope = even_transform(cepstra)
         _lower_into_valleys(envelope, level, size / periods[index])
         sums = [np.add.reduceat(each, edges, axis=1)[:, :-1] for each in (power, np.exp(envelope))]

@@ -12,7 +12,8 @@ from voxpath.jit import jit_in_place
 
 MIN_VALUES = 3
 """Fewer have no spread worth the name."""
-_DB_PER_LOG = 10 / math.log(10)
+DB_PER_LOG = 10 / math.log(10)
+"""From a power's natural logarithm. Without AVX-512, `log10` takes three times as long."""
 _BLOCK = 96
 """Frames. The arrays of this many stay in the processor's cache."""
 
@@ -88,9 +89,7 @@ def _fill_power(bins: Array, power: Array) -> None:
 
 
 def decibels(power: Array, floor: float) -> Array:
-    level = np.log(power + floor)  # without AVX-512, `log10` takes three times as long
-    level *= _DB_PER_LOG
-    return np.asarray(level)
+    return np.asarray(DB_PER_LOG * np.log(power + floor))
 
 
 def quantiles(values: Array, levels: Array) -> Array:
