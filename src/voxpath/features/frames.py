@@ -114,12 +114,12 @@ def median(values: Array) -> float:
     return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
 
 
-def even_transform(half: Array) -> Array:
-    """FFT of real, even rows given by their first halves, which it overwrites.
+def even_transform(half: Array, *, overwrite: bool = True) -> Array:
+    """FFT of real, even rows given by their first halves.
 
     It is its own inverse, but for a factor of the whole length.
     """
-    return np.asarray(fftpack.dct(half, type=1, overwrite_x=True))
+    return np.asarray(fftpack.dct(half, type=1, overwrite_x=overwrite))
 
 
 def blockwise(function: Callable[..., Array], *arrays: Array, rows: int = _BLOCK) -> Array:

@@ -59,14 +59,27 @@ class Pitch:
         return np.asarray(nearest.clip(0, len(self.period) - 1))
 
 
+def window_length(rate: int, floor_hz: float) -> int:
+    """Of the frames of `track_pitch`: three of the longest periods."""
+    return round(3 * rate / floor_hz)
+
+
 def track_pitch(
-    signal: Array, rate: int, floor_hz: float, ceiling_hz: float, hop_s: float = HOP_SECONDS
+    signal: Array,
+    rate: int,
+    floor_hz: float,
+    ceiling_hz: float,
+    hop_s: float = HOP_SECONDS,
+    spectra: Array | None = None,
 ) -> Pitch:
-    """Choose one autocorrelation peak per frame along the cheapest path."""
-    length, hop = round(3 * rate / floor_hz), round(hop_s * rate)
+    """Choose one autocorrelation peak per frame along the cheapest path.
+
+    A caller that has the power `spectra` of the same frames, at any scale, spares it their FFTs.
+    """
+    length, hop = window_length(rate, floor_hz), round(hop_s * rate)
     skip = margin(len(signal), length, hop)
     shortest = rate / ceiling_hz
-    peaks, level = _frame_peaks(signal[skip:], length, hop, shortest, rate / floor_hz)
+    peaks, level = _frame_peaks(signal[skip:], length, hop, shortest, rate / floor_hz, spectra)
     lags, heights = peaks[:, :, 0], peaks[:, :, 1]
     octaves = np.log2(np.maximum(lags, shortest) / shortest)
     gains = np.where(heights < _WEAKEST, -np.inf, heights - _OCTAVE_COST * octaves)
@@ -89,16 +102,27 @@ def harmonicity_db(signal: Array, rate: int, floor_hz: float) -> Array:
 
 
 def _frame_peaks(
-    signal: Array, length: int, hop: int, shortest: float, longest: float
+    signal: Array,
+    length: int,
+    hop: int,
+    shortest: float,
+    longest: float,
+    spectra: Array | None = None,
 ) -> tuple[Array, Array]:
     """(lag, height) of each frame's peaks, and the peak level at its centre over the signal's."""
     lags = int(longest) + REACH + 3
     size = 2 * fft.next_fast_len((length + lags + 1) // 2, real=True)
+    if spectra is not None:
+        size = 2 * (spectra.shape[1] - 1)
     correction = _window_correction(length, size, lags)
     first_lag, last_lag = max(int(shortest), REACH), int(longest) + 1
 
     def peaks(starts: Array) -> Array:
-        correlation = even_transform(power_spectra(signal, starts, hann(length), size))
+        if spectra is None:
+            correlation = even_transform(power_spectra(signal, starts, hann(length), size))
+        else:
+            first = starts[0] // hop
+            correlation = even_transform(spectra[first : first + len(starts)], overwrite=False)
         corrected = correlation[:, :lags] * correction
         found = np.zeros((len(starts), _CANDIDATES, 2))
         merits, tops = np.full((len(starts), _CANDIDATES), -1.0), np.empty(lags, np.int64)

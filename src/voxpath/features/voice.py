@@ -13,7 +13,7 @@ from voxpath.features import cepstrum
 from voxpath.features.analysis import Analysis
 from voxpath.features.cycles import Cycles, find_cycles, runs
 from voxpath.features.frames import decibels, frame, hann, margin, spectrogram
-from voxpath.features.pitch import Pitch, track_pitch
+from voxpath.features.pitch import Pitch, track_pitch, window_length
 
 RATE = 16_000
 MAX_RATE = 25_000
@@ -24,6 +24,7 @@ NOISE_BANDS_HZ = np.array([60, 500, 1000, 2000, 3000, 4000, 5500, 7200])
 SPECTRUM_SIZE = 1024
 SPECTRUM_HOP = 160
 
+_SPECTRUM_WINDOW = 640
 _BLOCK = RATE // 100
 """The phonation is found in blocks of 10 ms."""
 _MEDIAN_BLOCKS = 11
@@ -94,9 +95,10 @@ class Voice:
 
     @cached_property
     def pitch(self) -> Pitch:
-        return track_pitch(
-            self.signal, RATE, self.analysis.f0_floor_hz, self.analysis.f0_ceiling_hz
-        )
+        floor_hz, ceiling_hz = self.analysis.f0_floor_hz, self.analysis.f0_ceiling_hz
+        same_frames = window_length(RATE, floor_hz) == _SPECTRUM_WINDOW  # so at the default floor
+        spectra = self.spectra if same_frames else None
+        return track_pitch(self.signal, RATE, floor_hz, ceiling_hz, spectra=spectra)
 
     @cached_property
     def f0_hz(self) -> Array:
@@ -119,7 +121,7 @@ class Voice:
     @cached_property
     def spectra(self) -> Array:
         """Power spectra of 40 ms frames every 10 ms, scaled so that a mean frame sums to one."""
-        window = hann(640)
+        window = hann(_SPECTRUM_WINDOW)
         skip = margin(len(self.signal), len(window), SPECTRUM_HOP)
         spectra = spectrogram(self.signal[skip:], window, SPECTRUM_HOP, SPECTRUM_SIZE)
         spectra /= spectra.sum() / len(spectra) + np.float32(1e-30)
