@@ -11,6 +11,7 @@ from scipy.signal import detrend
 import voxpath
 from tests import praat
 from tests.helpers import sentence, vowel
+from voxpath.audio.read import read
 from voxpath.audio.sound import Sound
 from voxpath.audio.synthesis import synthesise_vowel
 from voxpath.errors import AudioError, ConfigError
@@ -18,11 +19,12 @@ from voxpath.features.acoustic import GROUPS, Acoustic, mel_filters
 from voxpath.features.analysis import Analysis
 from voxpath.features.attractor import Attractor, Chaos
 from voxpath.features.clinical import Clinical
-from voxpath.features.cycles import perturbation
-from voxpath.features.frames import hann, spectrogram
+from voxpath.features.cycles import forward_correlation, perturbation
+from voxpath.features.frames import hann, median, spectrogram
 from voxpath.features.lpc import Lpc
 from voxpath.features.measures import MEASURES
 from voxpath.features.peaks import refine_peak
+from voxpath.features.pitch import track_pitch
 from voxpath.features.screening import Screen
 from voxpath.features.voice import Voice
 
@@ -154,3 +156,27 @@ def test_the_spectrogram_equals_scipys(seed, samples, length, hop):
     frames = np.lib.stride_tricks.sliding_window_view(whole, length)[::hop]
     expected = np.abs(rfft(detrend(frames, type="constant") * window, 512)) ** 2
     assert spectrogram(signal, window, hop, 512) == pytest.approx(expected, abs=1e-2)
+
+
+def test_pitch_from_the_shared_spectra_equals_pitch_from_its_own():
+    voice = Voice(read(np.tile(vowel(), 3), rate=16_000))
+    own = track_pitch(voice.signal, 16_000, 75, 600)
+    assert (voice.pitch.first, voice.pitch.hop) == (own.first, own.hop)
+    assert voice.pitch.period == pytest.approx(own.period, abs=1e-3)
+    assert voice.pitch.strength == pytest.approx(own.strength, abs=1e-5)
+
+
+@given(st.integers(60, 200), st.integers(50, 220), st.floats(0.97, 1.03))
+def test_matching_finds_the_plain_correlation_at_the_period(period, width, error):
+    time = np.arange(2000)
+    noise = 0.01 * np.random.default_rng(width).standard_normal(len(time))
+    signal = (np.sin(2 * np.pi * time / period) * np.exp(-time / 400) + noise).astype(np.float32)
+    here, there = signal[500 - width : 500], signal[500 - width + period : 500 + period]
+    expected = here @ there / np.sqrt((here @ here) * (there @ there))
+    (found,) = forward_correlation(signal, np.array([500]), np.array([period * error]), width)
+    assert found == pytest.approx(expected, abs=1e-3)
+
+
+@given(st.lists(st.floats(-1e6, 1e6), min_size=1, max_size=20))
+def test_median_equals_numpys(values):
+    assert median(np.array(values)) == pytest.approx(np.median(values))
