@@ -229,8 +229,7 @@ def _excitation(voice: Voice, used: Array) -> Array:
     spread = np.sqrt(np.diagonal(covariance, 0, 1, 2)) + 1e-12
     correlation = covariance / (spread[:, :, None] * spread[:, None, :])
     apart = [np.diagonal(correlation, offset, 1, 2).mean(axis=0) for offset in (1, 2)]
-    lower, upper = np.triu_indices(len(bands), 1)
-    best = correlation.T[upper, lower].max(axis=0, initial=0).mean()
+    best = np.triu(correlation, 1).max(axis=(1, 2)).mean()
     return np.concatenate([*apart, [best], (spread / (mean + 1e-12)).mean(axis=0)])
 
 

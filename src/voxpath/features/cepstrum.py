@@ -48,7 +48,6 @@ def peak_prominence_db(signal: Array, *, smooth_frames: int = 4, smooth_bins: fl
     taps = np.minimum((smooth_bins + 1) / 2 - np.abs(np.arange(-reach, reach + 1)), 1).tolist()
     emphasised = signal[1:] - np.float32(np.exp(-2 * np.pi * 50 / CPPS_RATE)) * signal[:-1]
     floor = np.float32(_CPPS_FLOOR * emphasised.var() + 1e-30)
-
     bins = _CPPS_SIZE // 2 + 1
 
     def squared_cepstra(starts: Array) -> Array:
@@ -75,6 +74,7 @@ def peak_prominence_db(signal: Array, *, smooth_frames: int = 4, smooth_bins: fl
 
 
 def _height_above_trend(cepstra: Array) -> Array:
+    """Of each row's peak, in the rows' own logarithmic unit."""
     start, half = 10, 251
     tail = cepstra[:, start : start + 2 * half]
     rises = tail[:, half:] - tail[:, :half]

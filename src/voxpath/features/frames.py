@@ -109,7 +109,7 @@ def quantiles(values: Array, levels: Array) -> Array:
 
 
 def median(values: Array) -> float:
-    """Of a series without gaps. `np.median` takes five times as long over a short one."""
+    """Of a series without gaps. `np.median` takes several times as long over a short one."""
     ordered = np.sort(values)
     return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
 

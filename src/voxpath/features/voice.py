@@ -25,6 +25,7 @@ SPECTRUM_SIZE = 1024
 SPECTRUM_HOP = 160
 
 _SPECTRUM_WINDOW = 640
+"""40 ms, as the pitch track takes at the default floor of 75 Hz."""
 _BLOCK = RATE // 100
 """The phonation is found in blocks of 10 ms."""
 _MEDIAN_BLOCKS = 11
@@ -96,7 +97,7 @@ class Voice:
     @cached_property
     def pitch(self) -> Pitch:
         floor_hz, ceiling_hz = self.analysis.f0_floor_hz, self.analysis.f0_ceiling_hz
-        same_frames = window_length(RATE, floor_hz) == _SPECTRUM_WINDOW  # so at the default floor
+        same_frames = window_length(RATE, floor_hz) == _SPECTRUM_WINDOW
         spectra = self.spectra if same_frames else None
         return track_pitch(self.signal, RATE, floor_hz, ceiling_hz, spectra=spectra)
 
