@@ -139,7 +139,8 @@ def suppressed(
     elapsed_s = np.arange(len(power), dtype=np.float32)[:, None] * _FRAME_S - onset_s
     adapted = np.clip(elapsed_s / random.uniform(0.03, 0.8), 0, 1)
     floor = background * (3 * steady / background) ** adapted
-    gain = np.maximum(1 - floor / power, np.float32(10 ** (-depth_db / 20)))
+    with np.errstate(over="ignore"):  # digital silence gets the full depth either way
+        gain = np.maximum(1 - floor / power, np.float32(10 ** (-depth_db / 20)))
     gain[1:] = (gain[1:] + gain[:-1]) / 2
     turns = 2 + round(len(power) * _FRAME_S * random.uniform(1, 12))
     coarse_db = random.normal(0, flutter_db, (turns, random.integers(2, 12)))
