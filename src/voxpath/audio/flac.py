@@ -20,7 +20,9 @@ def decode_flac(data: bytes, pick: Pick) -> Sound | None:
         sound = from_blocks(lambda: _blocks(data, info), info.sample_rate, pick)
     except (miniaudio.MiniaudioError, ZeroDivisionError) as error:  # the latter for a rate of 0
         raise AudioError("corrupt or truncated FLAC file") from error
-    return compressed(sound, "s8", len(data)) if info.sample_width == 1 else sound
+    if info.sample_width == 1:  # one byte adds noise, as a lossy codec does
+        return compressed(sound, "s8", len(data))
+    return sound
 
 
 def _blocks(data: bytes, info: miniaudio.SoundFileInfo) -> Iterator[Array]:

@@ -58,7 +58,7 @@ def peak_prominence_db(signal: Array, *, smooth_frames: int = 4, smooth_bins: fl
 
     def prominence(groups: Array) -> Array:
         first, *later = groups.T[:smooth_frames].copy()
-        total = squared_cepstra(first)  # its scale cancels out
+        total = squared_cepstra(first)  # a sum will do: a factor lifts peak and trend alike
         for starts in later:
             total += squared_cepstra(starts)
         padded = np.hstack([total[:, :1]] * reach + [total] + [total[:, -1:]] * reach)

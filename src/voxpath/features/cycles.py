@@ -107,7 +107,7 @@ def forward_correlation(signal: Array, centres: Array, periods: Array, width: in
 def _largest_peak(signal: Array, start: int, stop: int) -> float:
     """The position of the largest excursion of either sign, or -1."""
     around = signal[start - REACH : stop + REACH]
-    steps = np.diff(around[REACH - 1 : 1 - REACH])
+    steps = np.diff(signal[start - 1 : stop + 1])  # step i leads to sample `start + i`
     turns = np.flatnonzero(steps[:-1] * steps[1:] < 0)
     upside_down = -around
     position, largest = -1.0, 0.0
@@ -158,6 +158,7 @@ def _best_match(
             c += sample * shifted[i + 2]
             d += sample * shifted[i + 3]
         match[k], match[k + 1], match[k + 2], match[k + 3] = a, b, c, d
+    # The other stretch's energy is a running sum, which rounding can take just below zero.
     energy = other_energy = 0.0
     for i in range(width):
         own, other = here[i], there[i]

@@ -13,7 +13,7 @@ from scipy import fft
 
 from voxpath.arrays import Array, Arrays
 from voxpath.features.extractor import Extractor
-from voxpath.features.frames import blockwise, decibels
+from voxpath.features.frames import blockwise, decibels, median
 from voxpath.features.voice import SPECTRUM_HOP, Voice, band_sums
 
 _EDGES_HZ = np.array([100, 500, 900, 1400, 2000, 2800, 3400])
@@ -57,7 +57,7 @@ class Fingerprint(Extractor, frozen=True):
         tracks = np.column_stack([decibels(bands[:, :3], 1e-3), melody])
         return {
             "outline": np.append(shape, 10 * np.log(voice.seconds)),
-            "pitch": np.asarray(np.log2(np.median(voice.f0_hz)) if len(voice.f0_hz) else np.nan),
+            "pitch": np.asarray(np.log2(median(voice.f0_hz)) if len(voice.f0_hz) else np.nan),
             **{name: _flutter(tracks, scale) for name, scale in _SCALES.items()},
         }
 

@@ -268,5 +268,5 @@ def _by_its_sound(frames: Frames, segment: Segment) -> list[Segment]:
 def _best_path(scores: Array) -> Array:
     """With one cost for any change of state."""
     places = np.zeros(scores.shape)
-    places[:, _SPEECH] = 1
+    places[:, _SPEECH] = 1  # one step from `_SUSTAINED`; `_OTHER` is state 0
     return best_path(scores, places, _SWITCH_COST, _SWITCH_COST)
